@@ -1,0 +1,1 @@
+"""Computation alone: no HTTP, Redis, environment or store."""

@@ -1,0 +1,1 @@
+"""What lasts: datasets, jobs, models and aliases."""

@@ -1,0 +1,1 @@
+"""The queue: submitting jobs, running them and recovering them."""
