@@ -1,0 +1,1 @@
+"""What cells hold: from the spelling of one, to the type of a whole column."""

@@ -1,0 +1,1 @@
+"""One adapter for each file format. Each yields batches of cells."""

@@ -1,0 +1,134 @@
+"""CSV and other delimited text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from engine.errors import InvalidInput, quoted
+from engine.tables.formats.content import Text, count_byte, not_a_table
+from engine.tables.formats.grid import MOST_FOOTER_ROWS, Grid, reads_as_note
+from engine.tables.formats.layout import HEAD_ROWS, Row, find_layout
+from engine.tables.formats.records import NO_SEPARATOR, WIDE_GAP, split_any, split_regular, whole_records, with_tabs
+from engine.tables.formats.separator import find_separator
+from engine.tables.formats.source import Batch
+from engine.tables.info import ReadAs
+from engine.tables.options import ReadOptions
+
+BLOCK_BYTES = 8 << 20
+_HEAD_BYTES = 1 << 16
+_SEP_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+class Delimited(Grid):
+    def __init__(self, text: Text, options: ReadOptions, expected: Sequence[str]) -> None:
+        self._text = text
+        head = _head(text)
+        first_line, separator = 1, options.separator
+        if declared := _SEP_LINE.match(head):
+            head, first_line, separator = head[declared.end() :], 2, separator or declared[1]
+        separator = separator or find_separator(head)
+        self._alignment = separator if separator in (" ", WIDE_GAP) else None
+        self._separator = "\t" if self._alignment else separator
+        head = self._delimited(head.encode()).decode()
+        text.content.limits.check_shape(0, _fewest_cells(head, self._separator))
+        records = islice(split_any(head, self._separator, first_line, partial=True), HEAD_ROWS * 1000)
+        rows = (Row(line, [cell.strip() for cell in cells]) for line, cells in records)
+        layout = find_layout(_until_filled(rows), options.header, expected)
+        text.content.limits.check_shape(0, len(layout.headings))
+        shown = None if separator == NO_SEPARATOR else separator[0]
+        read_as = ReadAs(format="csv", encoding=text.encoding, separator=shown)
+        super().__init__(layout._replace(skipped=[*range(1, first_line), *layout.skipped]), read_as, expected)
+        self.large = text.content.size > BLOCK_BYTES // (4 if text.content.gzipped else 1)
+
+    def _delimited(self, block: bytes) -> bytes:
+        return with_tabs(block, self._alignment) if self._alignment else block
+
+    def rows(self) -> Iterator[Batch]:
+        width, line = len(self.headings), 1
+        notes: list[Row] = []  # lone cells that are a footer if no row follows them
+        with closing(self._text.blocks(BLOCK_BYTES * min(max(width // 100, 1), 8))) as blocks:
+            for block in whole_records(map(self._delimited, blocks)):
+                if line < self.layout.first_line:
+                    *above, block = block.split(b"\n", self.layout.first_line - line)
+                    line += len(above)
+                if block:
+                    batch = None if notes else split_regular(block, self._separator, width, line)
+                    yield batch or self._split_irregular(block, line, notes)
+                    line += count_byte(block, "\n")
+        self.skip([note.line for note in notes])
+
+    def _split_irregular(self, block: bytes, first_line: int, notes: list[Row]) -> Batch:
+        width = len(self.headings)
+        named = Row(0, self.headings).extent if self.layout.header else width
+        rows, lines = [], []
+        for line, cells in split_any(block.decode(), self._separator, first_line):
+            if len(cells) != width or notes:
+                row = Row(line, [cell.strip() for cell in cells])
+                if not row.filled and width > 1:
+                    self.read_as.empty_rows += 1
+                    continue
+                if len(cells) < named and row.filled and len(notes) < MOST_FOOTER_ROWS and self._is_note(row):
+                    notes.append(row)
+                    continue
+                if notes or row.extent > width or (len(cells) < named and row.filled):
+                    raise self._ragged(notes[0] if notes else row)
+                cells = [*cells, *[""] * width][:width]
+            rows.append(cells)
+            lines.append(line)
+        columns = zip(*rows, strict=True) if rows else [()] * width
+        series = [pl.Series([cell or None for cell in cells], dtype=pl.String) for cells in columns]
+        return Batch(series, np.array(lines, np.int64))
+
+    def _is_note(self, row: Row) -> bool:
+        if self._alignment:
+            return reads_as_note(" ".join(row.cells)) and not row.cells[-1][-1:].isdigit()
+        return row.filled == 1 and reads_as_note(row.cells[0])
+
+    def _ragged(self, row: Row) -> InvalidInput:
+        width, count = len(self.headings), len(row.cells)
+        if count > width:
+            fault = f"{quoted(row.cells[row.extent - 1])} has no column"
+            remedy = "Put quotes around a cell that holds the separator"
+        else:
+            fault = f"column {quoted(self.headings[count] or f'x{count}')} has no cell after {quoted(row.cells[-1])}"
+            remedy = "Complete the line"
+        return InvalidInput(
+            "ragged_row",
+            f"Line {row.line} has {count} cells where the table has {width}: {fault}. {remedy}, "
+            f"or upload with another separator than {self.read_as.separator!r}.",
+        )
+
+
+def _head(text: Text) -> str:
+    """The first lines: enough of them to tell the layout from."""
+    head = b""
+    with closing(text.blocks(_HEAD_BYTES)) as blocks:
+        for block in blocks:
+            head += block
+            if len(head) > 1 << 22 or len(list(islice(re.finditer(rb"[^\s,;|].*\n", head), HEAD_ROWS))) == HEAD_ROWS:
+                break
+    decoded = head.decode()
+    if len(_CONTROL.findall(decoded, 0, 1000)) > max(2, len(decoded[:1000]) // 25):
+        raise not_a_table()
+    return decoded
+
+
+def _fewest_cells(head: str, separator: str) -> int:
+    """A floor for the width, known before any long line is split."""
+    last = head[head.rfind("\n", 0, -1) + 1 :]
+    return 0 if '"' in head else last.rstrip(separator + "\n").count(separator)
+
+
+def _until_filled(rows: Iterator[Row]) -> list[Row]:
+    head, filled = [], 0
+    for row in rows:
+        head.append(row)
+        filled += bool(row.filled)
+        if filled == HEAD_ROWS:
+            break
+    return head

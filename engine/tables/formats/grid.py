@@ -1,0 +1,172 @@
+"""What text files and sheets share: a grid of cells that holds a table, and rows that are no part of it."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from engine.tables.cells.parsing import parse
+from engine.tables.cells.spelling import GAPS, NUMBERS, spelling
+from engine.tables.formats.layout import Layout
+from engine.tables.formats.source import Batch, Source
+from engine.tables.info import ReadAs
+
+Mask = NDArray[np.bool_]
+
+MOST_FOOTER_ROWS = 10
+_MOST_LISTED = 100  # skipped lines
+_TOTAL = re.compile(
+    r"(?:grand |overall )?(?:totals?|totale|totaal|sum|summe|suma|gesamt|gesamtergebnis|total général|合计|合計|итого)"
+    r"(?: ?\(.*\))?:?",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(r"(?:average|avg|mean|median|min|max|count|mittelwert):?", re.IGNORECASE)
+
+
+class Grid(Source):
+    def __init__(self, layout: Layout, read_as: ReadAs, expected: Sequence[str]) -> None:
+        self.layout = layout
+        self.headings = layout.headings
+        self.read_as = read_as.model_copy(update={"header": layout.header})
+        self._expected = expected
+
+    @abstractmethod
+    def rows(self) -> Iterator[Batch]:
+        """Every row from the layout's first line on, with its line."""
+
+    def skip(self, lines: Sequence[int]) -> None:
+        self.read_as.skipped_lines = sorted([*self.read_as.skipped_lines, *lines])[:_MOST_LISTED]
+
+    def batches(self) -> Generator[Batch]:
+        self.read_as.skipped_lines, self.read_as.empty_rows = self.layout.skipped[:_MOST_LISTED], 0
+        held, alone = None, True
+        for batch in self.rows():
+            batch = self._without_repeated_header(self._without_empty_rows(batch))
+            if len(batch.columns[0]):
+                if held:
+                    yield held
+                    alone = False
+                held = batch
+        if held and len((last := self._without_footer(held, alone)).columns[0]):
+            yield last
+
+    def kept(self, empty: Sequence[bool]) -> list[int]:
+        """Unnamed empty columns are padding. Without a header, those between others still hold a position."""
+        if self.layout.header:
+            return [position for position, name in enumerate(self.headings) if name or not empty[position]]
+        if len(empty) == len(self._expected):
+            return list(range(len(empty)))
+        filled = [position for position, is_empty in enumerate(empty) if not is_empty]
+        return list(range(filled[0], filled[-1] + 1)) if filled else []
+
+    def _without_empty_rows(self, batch: Batch) -> Batch:
+        empty = np.ones(len(batch.columns[0]), np.bool_)
+        for cells in batch.columns:
+            empty &= _is_blank(cells)
+            if not empty.any():
+                return batch
+        # In a single column an empty row is a missing cell, unless the whole file is double-spaced.
+        if len(batch.columns) == 1 and not _double_spaced(empty):
+            return batch
+        self.read_as.empty_rows += int(empty.sum())
+        return _filter(batch, ~empty)
+
+    def _without_repeated_header(self, batch: Batch) -> Batch:
+        """Files that were joined end to end repeat their header."""
+        repeats = np.full(len(batch.columns[0]), self.layout.header and len(batch.columns) > 1)
+        for cells, heading in zip(batch.columns, self.headings, strict=True):
+            if heading:
+                if cells.dtype != pl.String or heading.isdigit() or not repeats.any():
+                    return batch
+                repeats &= cells.eq_missing(heading).to_numpy()
+        if not repeats.any():
+            return batch
+        self.skip(_lines(batch)[repeats][:_MOST_LISTED].tolist())
+        return _filter(batch, ~repeats)
+
+    def _without_footer(self, batch: Batch, alone: bool) -> Batch:
+        """`alone` says that the batch is the whole table."""
+        lines = _lines(batch)
+        end = len(lines)
+        if len(batch.columns) == 1:
+            filled = (
+                np.flatnonzero(~_is_blank(batch.columns[0]) | batch.columns[0].eq_missing("").to_numpy())
+                if batch.columns[0].dtype == pl.String
+                else np.arange(end)
+            )
+            end = int(filled[-1]) + 1 if len(filled) else 0
+            self.read_as.empty_rows += len(lines) - end
+            return _head(batch, end)
+        for top in range(end - 1, max(end - MOST_FOOTER_ROWS, 1), -1):
+            row = [_text(cells[top]) for cells in batch.columns[:50]]
+            if _is_total(batch, top, row, alone) or (lines[top] > lines[top - 1] + 1 and _is_note(row)):
+                end = top
+            elif not _is_note(row) and not _SUMMARY.fullmatch(next(filter(None, row), "")):
+                break
+        self.skip(lines[end:].tolist())
+        return _head(batch, end)
+
+
+def _is_note(row: Sequence[str]) -> bool:
+    filled = [cell for cell in row if cell]
+    return len(filled) == 1 and reads_as_note(filled[0])
+
+
+def reads_as_note(text: str) -> bool:
+    """Whether a lone cell under the table is a remark, rather than the start of a row that was cut short."""
+    return text.startswith(("```", "# ", "(", "*", "--", "+-", "==", "\x1a")) or ": " in text or text.count(" ") > 1
+
+
+def _is_total(batch: Batch, top: int, row: Sequence[str], alone: bool) -> bool:
+    """A row that is labelled as a total, or not at all, and holds the sum of a column."""
+    words = [cell for cell in row if spelling(cell).kind not in (*NUMBERS, *GAPS)]
+    labelled = bool(words) and bool(_TOTAL.fullmatch(words[0]))
+    if not labelled and (words or row[0] or not alone or top < 3):
+        return False
+    sums = []
+    for cell, cells in zip(row, batch.columns, strict=False):
+        if spelling(cell).kind in NUMBERS:
+            parsed = parse(cells.head(top + 1), drop_text=False)
+            total, above = parsed.values[-1], np.nansum(parsed.values[:-1])
+            sums.append(bool(total) and bool(np.isclose(total, above, rtol=1e-3 if labelled else 1e-9)))
+    if not labelled:
+        return bool(sums) and all(sums)
+    labels = batch.columns[row.index(words[0])].head(top)
+    if labels.eq_missing(words[0]).any():
+        return False
+    among_numbers = spelling(_text(labels[-1])).kind in NUMBERS
+    return any(sums) or among_numbers or not alone or "" in row
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None else str(cell).strip()
+
+
+def _is_blank(cells: pl.Series) -> Mask:
+    if cells.dtype != pl.String:
+        return cells.is_null().to_numpy()
+    return (cells.str.strip_chars().str.len_bytes().fill_null(0) == 0).to_numpy()
+
+
+def _double_spaced(empty: Mask) -> bool:
+    filled = np.flatnonzero(~empty)
+    return len(filled) > 2 and bool((np.diff(filled) == 2).all())
+
+
+def _lines(batch: Batch) -> NDArray[np.int64]:
+    assert batch.lines is not None
+    return batch.lines
+
+
+def _filter(batch: Batch, keep: Mask) -> Batch:
+    mask = pl.Series(keep)
+    return Batch([cells.filter(mask) for cells in batch.columns], _lines(batch)[keep])
+
+
+def _head(batch: Batch, rows: int) -> Batch:
+    if rows == len(batch.columns[0]):
+        return batch
+    return Batch([cells.head(rows) for cells in batch.columns], _lines(batch)[:rows])

@@ -1,0 +1,172 @@
+"""Rows in JSON: already decoded, as a document, or as JSON Lines."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json
+
+from engine.errors import InvalidInput, quoted
+from engine.tables.cells.survey import Lines
+from engine.tables.formats.content import Text, count_byte
+from engine.tables.formats.source import Batch, Source, batch_rows
+from engine.tables.formats.typed import from_values
+from engine.tables.info import ReadAs
+from engine.tables.options import ReadLimits
+
+BLOCK_BYTES = 4 << 20
+_SHAPES: dict[type, str] = {dict: "an object", list: "a list"}
+
+
+def headings_of(rows: Sequence[Any], first: Any, lines: Lines = None) -> list[str]:
+    """The keys of objects, or "" for each position. Every row must have the shape of `first`."""
+    shape = _SHAPES.get(type(first))
+    types = set(map(type, rows))
+    if not shape and types.isdisjoint(_SHAPES):
+        return [""]
+    if types != {type(first)} or (type(first) is list and set(map(len, rows)) != {len(first)}):
+        for position, row in enumerate(rows):
+            place = f"Row {position}" if lines is None else f"Line {lines[position]}"
+            if row is not None and _SHAPES.get(type(row)) != shape:
+                detail = f"{place} is {quoted(row)}, but the first row is {shape or 'a single value'}. Make them alike."
+                raise InvalidInput("ragged_row", detail)
+            if type(row) is list and len(row) != len(first):
+                detail = f"{place} has {len(row)} values, but the first row has {len(first)}. Write null for a gap."
+                raise InvalidInput("ragged_row", detail)
+    if type(first) is list:
+        return [""] * len(first)
+    return list(dict.fromkeys(chain.from_iterable(filter(None, rows))))
+
+
+def first_row(rows: Iterable[Any]) -> Any:
+    return next((row for row in rows if row is not None), None)
+
+
+def _batch(rows: Sequence[Any], first: Any, headings: Sequence[str], lines: Lines = None) -> Batch:
+    columns: Iterable[Sequence[Any]] = [rows]
+    if type(first) is dict:
+        objects = [row or {} for row in rows]
+        columns = ([row.get(key) for row in objects] for key in headings)
+    elif type(first) is list:
+        cells = list(chain.from_iterable(row or [None] * len(first) for row in rows))
+        columns = (cells[position :: len(first)] for position in range(len(first)))
+    return Batch([from_values(values) for values in columns], lines)
+
+
+class Rows(Source):
+    """A list of objects, a list of lists, or a flat list that is one column. A null row is a row of nulls."""
+
+    def __init__(self, rows: Sequence[Any], limits: ReadLimits, names: list[str] | None = None) -> None:
+        if not rows:
+            raise InvalidInput("empty_table", "There are no rows. Send at least one.")
+        self.rows = rows
+        self.first = first_row(rows)
+        self.headings = headings_of(rows, self.first)
+        if not self.headings:
+            raise InvalidInput("empty_table", "Row 0 is empty. Give it a value for each column.")
+        limits.check_shape(len(rows), len(self.headings))
+        if names and len(names) == len(self.headings):
+            self.headings = names
+        self.read_as = ReadAs(format="json", header=type(self.first) is dict or self.headings is names)
+
+    def batches(self) -> Generator[Batch]:
+        step = batch_rows(len(self.headings))
+        for top in range(0, len(self.rows), step):
+            yield _batch(self.rows[top : top + step], self.first, self.headings)
+
+
+class JsonLines(Source):
+    def __init__(self, text: Text) -> None:
+        self._text = text
+        self._first: Any = None
+        self.headings = []
+        self.read_as = ReadAs(format="jsonl", encoding=text.encoding)
+
+    def batches(self) -> Generator[Batch]:
+        """A key may first appear anywhere, and the batches from there on are wider."""
+        line, count = 1, 0
+        with closing(self._text.blocks(BLOCK_BYTES)) as blocks:
+            for block in blocks:
+                numbered = [(at, text) for at, text in enumerate(block.split(b"\n"), line) if text.strip()]
+                line += count_byte(block, "\n")
+                if not numbered:
+                    continue
+                rows = [_decode(text, at) for at, text in numbered]
+                lines = np.array([at for at, _ in numbered], np.int64)
+                self._first = first_row([self._first, *rows])
+                self.read_as.header = type(self._first) is dict
+                found = headings_of(rows, self._first, lines)
+                self.headings = list(dict.fromkeys(self.headings + found)) if self.read_as.header else found
+                count += len(rows)
+                self._text.content.limits.check_shape(count, len(self.headings))
+                step = batch_rows(len(self.headings))
+                for top in range(0, len(rows), step):
+                    yield _batch(rows[top : top + step], self._first, self.headings, lines[top : top + step])
+
+
+def _decode(text: bytes, line: int | None = None) -> Any:
+    try:
+        return from_json(text)
+    except ValueError as error:
+        fault = str(error) if line is None else str(error).replace("line 1 ", f"line {line} ")
+        raise InvalidInput("unreadable_file", f"The file is not valid JSON: {fault}.") from None
+
+
+def open_json(text: Text, header: bool | None) -> Source:
+    """JSON Lines if the first line is a whole value and more follow; otherwise one document."""
+    limits = text.content.limits
+    if _has_several_values(text):
+        return JsonLines(text)
+    document = _decode(text.content.whole("A JSON document").decode(text.encoding).lstrip("\ufeff").encode())
+    rows, names = _rows_in(document) if isinstance(document, dict) else (document, None)
+    if header is not False and len(rows) > 1 and _is_header(rows[0], rows[1], header):
+        rows, names = rows[1:], [str(name) for name in rows[0]]
+    source = Rows(rows, limits, names)
+    source.read_as.encoding = text.encoding
+    return source
+
+
+def _has_several_values(text: Text) -> bool:
+    with text.content.open() as stream:
+        start = stream.read(BLOCK_BYTES).decode(text.encoding, "replace").lstrip("\ufeff \t\r\n")
+    first, _, rest = start.replace("\r", "\n").partition("\n")
+    if not rest.strip():
+        return False
+    try:
+        from_json(first)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_header(first: Any, second: Any, header: bool | None) -> bool:
+    return bool(header) and type(first) is list and type(second) is list and len(first) == len(second)
+
+
+def _rows_in(document: dict[str, Any]) -> tuple[list[Any], list[str] | None]:
+    """The rows of a document that is an object, and their names if those are apart from them."""
+    values = list(document.values())
+    names = document.get("columns")
+    if isinstance(document.get("data"), list):
+        return document["data"], [str(name) for name in names] if isinstance(names, list) else None
+    tables = {key: rows for key, rows in document.items() if type(rows) is list and type(first_row(rows)) is dict}
+    if len(tables) > 1:
+        raise InvalidInput("unreadable_file", f"The JSON holds several tables: {quoted(', '.join(tables))}. Send one.")
+    if tables:
+        return next(iter(tables.values())), None
+    if values and all(type(value) is list for value in values):
+        if len(values) == 1 and type(first_row(values[0])) is list:
+            return values[0], None
+        for name, value in document.items():
+            if len(value) != len(values[0]):
+                detail = f"Column {quoted(name)} has {len(value)} values, but the first has {len(values[0])}."
+                raise InvalidInput("ragged_row", detail)
+        return [list(row) for row in zip(*values, strict=True)], list(document)
+    if values and all(type(value) is dict for value in values):
+        if all(key.isdigit() for key in values[0]):  # pandas: {column: {row number: value}}
+            index = dict.fromkeys(chain.from_iterable(values))
+            return [[column.get(key) for column in values] for key in index], list(document)
+        return [{"key": key} | row for key, row in document.items()], None
+    return [document], None

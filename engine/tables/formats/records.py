@@ -1,0 +1,107 @@
+"""Splitting delimited text into rows and cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from engine.errors import InvalidInput
+from engine.tables.formats.content import count_byte
+from engine.tables.formats.source import Batch
+
+NO_SEPARATOR = "\x1f"  # stands in for the separator of a single column
+WIDE_GAP = "  "  # columns aligned by two spaces or more, whose cells may hold single ones
+
+_GAPS = {" ": r"[ \t]+", WIDE_GAP: r"[ \t]{2,}|\t"}
+_QUOTED_OR = r'("[^"\n]*")|'
+_END = "\0end of block"
+_LONGEST_RECORD = 64 << 20
+
+csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_RECORD))
+
+
+def with_tabs(block: bytes, separator: str) -> bytes:
+    """Aligned columns, with one tab for each gap."""
+    text = pl.Series([block.decode()]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "")
+    if b'"' in block:
+        return re.sub(_QUOTED_OR + _GAPS[separator], lambda match: match[1] or "\t", text[0]).encode()
+    return str(text.str.replace_all(_GAPS[separator], "\t")[0]).encode()
+
+
+def whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same text, cut so that no block ends inside a quoted cell."""
+    rest = b""
+    for block in blocks:
+        block, rest = rest + block, b""
+        if b'"' in block and count_byte(block, '"') % 2:
+            data = np.frombuffer(block, np.uint8)
+            ends = np.flatnonzero(data == ord("\n"))
+            outside = ends[np.searchsorted(np.flatnonzero(data == ord('"')), ends) % 2 == 0]
+            cut = int(outside[-1]) + 1 if len(outside) else 0
+            # A quote that stays open for very long is an inch mark.
+            if len(block) - cut < 1 << 20:
+                block, rest = block[:cut], block[cut:]
+        if block:
+            yield block
+    if rest:
+        yield rest
+
+
+def split_regular(block: bytes, separator: str, width: int, first_line: int) -> Batch | None:
+    """The quick way. None unless the quotes are in order and every line is empty or has `width` cells."""
+    has_quotes = b'"' in block
+    if has_quotes and (f'{separator} "'.encode() in block or block.startswith(b' "') or b'\n "' in block):
+        return None
+    # Polars takes the width, and any compression, from the first line. This one settles both.
+    header = separator.join(["c"] * width).encode() + b"\n"
+    schema = {str(position): pl.String for position in range(width)}
+    try:
+        frame = pl.read_csv(header + block, has_header=False, separator=separator, schema=schema).slice(1)
+    except pl.exceptions.PolarsError:
+        return None
+    spans = np.ones(frame.height, np.int64)
+    if has_quotes and count_byte(block, "\n") != frame.height:
+        spans += _count_in_cells(frame, "\n")
+        if spans.sum() != count_byte(block, "\n"):
+            return None
+    columns = frame.get_columns()
+    if width > 1 and columns[-1].has_nulls():  # Polars fills a short row with nulls
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+        empty = np.count_nonzero(np.diff(ends, prepend=-1) == 1)
+        inside = _count_in_cells(frame, separator).sum() if has_quotes else 0
+        if count_byte(block, separator) - inside != (frame.height - empty) * (width - 1):
+            return None
+    return Batch(columns, first_line + np.cumsum(spans) - spans)
+
+
+def _count_in_cells(frame: pl.DataFrame, character: str) -> np.ndarray:
+    counts = pl.all().str.count_matches(character, literal=True)
+    return frame.select(pl.sum_horizontal(counts).cast(pl.Int64)).to_series().to_numpy()
+
+
+def split_any(text: str, separator: str, first_line: int, partial: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """The tolerant way: each record, with the line it starts on. `partial` text may end anywhere."""
+    lines = [line + "\n" for line in text.removesuffix("\n").split("\n")]
+    reader = csv.reader([*lines, _END], delimiter=separator, skipinitialspace=True)
+    start = 0
+    for cells in reader:
+        if reader.line_num > len(lines) and (partial or start == len(lines)):
+            return
+        if reader.line_num > start + 1 and not _well_quoted(lines[start : reader.line_num], separator):
+            detail = f"Line {first_line + start} opens a quote that is not closed. Close it, or remove it."
+            raise InvalidInput("unreadable_file", detail)
+        if reader.line_num > len(lines):
+            raise InvalidInput("unreadable_file", f"Line {first_line + start} opens a quote that is not closed.")
+        yield first_line + start, cells
+        start = reader.line_num
+
+
+def _well_quoted(lines: list[str], separator: str) -> bool:
+    """A record of several lines must be exact, or else one loose quote could swallow whole rows."""
+    try:
+        list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True

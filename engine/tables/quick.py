@@ -1,0 +1,175 @@
+"""Shortcuts for prediction: plain numbers and words go straight to arrays, and the rest takes the general path."""
+
+import struct
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from engine.tables.cells.spelling import GAPS, Kind, spelling, text_label
+from engine.tables.formats.source import column_names
+from engine.tables.info import Column, ReadAs
+from engine.tables.stored import StoredTable, to_numpy
+from engine.tables.table import Floats, Levels, RowNumbers, Table
+
+_WORDS = (Kind.MISSING, Kind.WORD, Kind.CODE, Kind.BOOLEAN)
+
+
+@lru_cache(maxsize=64)
+def _names(headings: tuple[str, ...]) -> tuple[list[str], dict[str, int]]:
+    names = column_names(headings)
+    return names, {name: position for position, name in enumerate(names)}
+
+
+class QuickTable(Table):
+    """A table that is surveyed only when a shortcut doesn't apply. A shortcut gives what the survey would."""
+
+    def __init__(self, rows: int, headings: Sequence[str], named: bool, read: Callable[[], StoredTable]) -> None:
+        self.rows = rows
+        self.named = named
+        names, self._positions = _names(tuple(headings))
+        self.names = names.copy()
+        self._read = read
+        self._general: StoredTable | None = None
+
+    @property
+    def general(self) -> StoredTable:
+        if self._general is None:
+            self._general = self._read()
+        return self._general
+
+    @abstractmethod
+    def _plain_numbers(self, positions: list[int] | None) -> Floats | None:
+        """Those columns, or all of them, if they hold only numbers and gaps."""
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        if names == self.names:
+            matrix = self._plain_numbers(None)
+        elif names and all(name in self._positions for name in names):
+            matrix = self._plain_numbers([self._positions[name] for name in names])
+        else:
+            matrix = None
+        return self.general.numbers(names) if matrix is None or np.count_nonzero(np.isinf(matrix)) else matrix
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.general.columns
+
+    @property
+    def read_as(self) -> ReadAs:
+        return self.general.read_as
+
+    def levels(self, name: str) -> Levels:
+        return self.general.levels(name)
+
+    def written(self, name: str) -> pl.Series:
+        return self.general.written(name)
+
+    def slice(self, start: int, stop: int) -> Table:
+        return self if start == 0 and stop >= self.rows else self.general.slice(start, stop)
+
+    def take(self, rows: RowNumbers) -> Table:
+        return self.general.take(rows)
+
+
+class MatrixTable(QuickTable):
+    def __init__(self, matrix: np.ndarray, read: Callable[[], StoredTable]) -> None:
+        super().__init__(len(matrix), [""] * matrix.shape[1], False, read)
+        self._matrix = matrix
+
+    def _plain_numbers(self, positions: list[int] | None) -> Floats:
+        matrix = self._matrix if positions is None else self._matrix[:, positions]
+        single = matrix.dtype.kind == "f" and matrix.itemsize <= 4
+        return np.require(matrix, np.float32 if single else np.float64, "A")
+
+
+class ArrowTable(QuickTable):
+    def __init__(self, batch: pa.RecordBatch, read: Callable[[], StoredTable]) -> None:
+        super().__init__(batch.num_rows, batch.schema.names, True, read)
+        self._batch = batch
+
+    def _plain_numbers(self, positions: list[int] | None) -> Floats | None:
+        columns = self._batch.columns if positions is None else [self._batch.column(at) for at in positions]
+        types = {column.type for column in columns}
+        if not all(pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64()) for kind in types):
+            return None
+        dtype = np.float32 if types == {pa.float32()} else np.float64
+        return np.array([to_numpy(column) for column in columns], dtype).T
+
+
+class RowsTable(QuickTable):
+    """Decoded JSON whose rows are all lists of one length, or all objects."""
+
+    def __init__(self, rows: list[Any], headings: list[str], read: Callable[[], StoredTable]) -> None:
+        super().__init__(len(rows), headings, type(rows[0]) is dict, read)
+        self._rows = rows
+        self._keys: Sequence[Any] = headings if self.named else range(len(headings))
+
+    def _plain_numbers(self, positions: list[int] | None) -> Floats | None:
+        keys = self._keys if positions is None else [self._keys[position] for position in positions]
+        rows: Any = self._rows
+        if self.named or positions is not None:
+            rows = map(itemgetter(*keys), rows)
+        try:
+            cells = list(rows if len(keys) == 1 and rows is not self._rows else chain.from_iterable(rows))
+        except KeyError:
+            cells = [row.get(key) for row in self._rows for key in keys]
+        return _pack(cells, self.rows)
+
+    def _cells(self, name: str) -> list[Any] | None:
+        if name not in self._positions:
+            return None
+        key = self._keys[self._positions[name]]
+        return [row.get(key) for row in self._rows] if self.named else [row[key] for row in self._rows]
+
+    def levels(self, name: str) -> Levels:
+        cells = self._cells(name)
+        if cells is not None:
+            types = set(map(type, cells)) - {type(None)}
+            if types == {int} or types == {bool}:
+                return Levels.of(None if cell is None else str(cell).lower() for cell in cells)
+            if types <= {str} and all(map(_is_plain_word, distinct := set(cells) - {None})):
+                return Levels.of(map({cell: text_label(cell) for cell in distinct}.get, cells))
+        return super().levels(name)
+
+    def written_list(self, name: str) -> list[Any]:
+        cells = self._cells(name)
+        if cells and all((type(c) is str and c.isascii() and c[:1] not in "[{") or c is None for c in cells):
+            return cells
+        if cells and all(type(cell) is int and abs(cell) < 1 << 63 for cell in cells):
+            return cells
+        return super().written_list(name)
+
+
+def _is_plain_word(text: str) -> bool:
+    """Whether the cell's label can't depend on the rest of its column."""
+    kind = spelling(text).kind
+    return (
+        (kind in _WORDS or kind not in GAPS and kind in (Kind.BAND, Kind.DIGITS, Kind.PLAIN))
+        and text.isprintable()
+        and text.lstrip()[:1] not in ("[", "{")
+    )
+
+
+def _pack(cells: list[Any], rows: int) -> Floats | None:
+    types = set(map(type, cells))
+    if not types <= {float, int, type(None)}:
+        return _pack_vectors(cells, rows) if types == {list} and len(cells) == rows else None
+    try:
+        if type(None) in types:
+            return np.array(cells, np.float64).reshape(rows, -1)
+        return np.frombuffer(struct.pack(f"{len(cells)}d", *cells)).reshape(rows, -1)
+    except (OverflowError, struct.error):
+        return None
+
+
+def _pack_vectors(lists: list[list[Any]], rows: int) -> Floats | None:
+    if len(set(map(len, lists))) > 1 or not lists[0] or type(lists[0][0]) is list:
+        return None
+    return _pack(list(chain.from_iterable(lists)), rows)

@@ -1,0 +1,210 @@
+"""Tables in Arrow batches, in memory or in a file.
+
+The stored format is an uncompressed Arrow IPC file, which `TableInfo.storage` maps to the table's columns. Source
+column N has a field `cells N`, which is one of:
+
+- large_string, the text as written. If it reads as numbers, the float64 field `numbers N` follows.
+- int64, null where missing.
+- float32 or float64, NaN where missing.
+- a fixed-size list of floats, all NaN where missing.
+
+A field that no column refers to held an empty column without a name.
+"""
+
+import copy
+import mmap
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from engine.errors import InvalidInput, quoted
+from engine.tables.cells.dates import days_since_1970
+from engine.tables.cells.parsing import factorize
+from engine.tables.cells.spelling import GAPS, number_label, spelling, text_label
+from engine.tables.info import Column, ReadAs, Storage, TableInfo
+from engine.tables.table import Floats, Levels, RowNumbers, Table
+
+_RESIDENT_BYTES = 32 << 20  # of a mapped file that may stay in memory
+
+
+def write_batches(target: Path, batches: Iterator[pa.RecordBatch]) -> None:
+    first = next(batches)
+    with pa.OSFile(str(target), "wb") as file, pa.ipc.new_file(file, first.schema) as writer:
+        writer.write_batch(first)
+        del first
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def open_table(path: Path, info: TableInfo) -> Table:
+    """Map a stored table. Cells are read when asked for, and their pages are then given back."""
+    with path.open("rb") as file:
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    reader = pa.ipc.open_file(pa.py_buffer(mapping), options=pa.ipc.IpcReadOptions(use_threads=False))
+    pages = _Pages(mapping)
+    batches = []
+    for index in range(reader.num_record_batches):
+        batches.append(reader.get_batch(index))
+        pages.touched(0)
+    return StoredTable(batches, info, pages)
+
+
+class _Pages:
+    """Keeps the resident part of a mapped file small. A page that was given back is read again on use."""
+
+    # One fault may map a whole huge page around the bytes that were wanted.
+    _OVERSHOOT = 2 << 20
+
+    def __init__(self, mapping: mmap.mmap) -> None:
+        self._mapping = mapping
+        self._resident = 0
+
+    def touched(self, size: int) -> None:
+        self._resident += size + self._OVERSHOOT
+        if self._resident > _RESIDENT_BYTES and len(self._mapping) > _RESIDENT_BYTES:
+            self._resident = 0
+            self._mapping.madvise(mmap.MADV_DONTNEED)
+
+
+class StoredTable(Table):
+    def __init__(self, batches: list[pa.RecordBatch], info: TableInfo, pages: _Pages | None = None) -> None:
+        self.info = info
+        self.batches = batches
+        self.rows = info.rows
+        self.names = [column.name for column in info.columns]
+        self.named = info.read_as.header
+        self._pages = pages
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._bounds = np.cumsum([0, *(batch.num_rows for batch in batches)])
+        self._chosen: range | RowNumbers = range(info.rows)
+        self._days: dict[str, Floats] = {}  # of whole date columns; shared with slices
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.info.columns
+
+    @property
+    def read_as(self) -> ReadAs:
+        return self.info.read_as
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self._chosen, range) and self.rows == self.info.rows
+
+    def slice(self, start: int, stop: int) -> "StoredTable":
+        return self._choose(self._chosen[start:stop])
+
+    def take(self, rows: RowNumbers) -> "StoredTable":
+        chosen, rows = self._chosen, np.asarray(rows, np.int64)
+        return self._choose(rows + chosen.start if isinstance(chosen, range) else chosen[rows])
+
+    def _choose(self, chosen: range | RowNumbers) -> "StoredTable":
+        part = copy.copy(self)
+        part._chosen, part.rows = chosen, len(chosen)
+        part.__dict__.pop("_pieces", None)
+        return part
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        found = [self._find(name) for name in names]
+        single = bool(found) and all(self._is_float32(storage) for _, storage in found)
+        width = sum(column.width for column, _ in found)
+        shape, dtype = (self.rows, width), np.float32 if single else np.float64
+        matrix = np.empty(shape, dtype, order="F" if width == len(found) else "C")
+        left = 0
+        for column, storage in found:
+            self._fill(matrix[:, left : left + column.width], column, storage)
+            left += column.width
+        return matrix
+
+    def _fill(self, block: Floats, column: Column, storage: Storage) -> None:
+        if storage.refusal and column.type == "date":
+            chosen = self._chosen
+            days = self._dates(column, storage)
+            block[:, 0] = days[chosen.start : chosen.stop] if isinstance(chosen, range) else days[chosen]
+            return
+        if storage.refusal or storage.numbers is None:
+            raise InvalidInput("not_a_number", storage.refusal or f"Column {quoted(column.name)} holds no numbers.")
+        top = 0
+        for chunk in self._chunks(storage.numbers):
+            values = chunk.flatten() if column.type == "vector" else chunk
+            block[top : top + len(chunk)] = to_numpy(values).reshape(len(chunk), column.width)
+            top += len(chunk)
+
+    def _dates(self, column: Column, storage: Storage) -> Floats:
+        if column.name not in self._days:
+            codes, dates = factorize(self._choose(range(self.info.rows))._array(storage.cells))
+            days = days_since_1970([None if spelling(d).kind in GAPS else d.strip() for d in dates.to_list()])
+            if days is None:
+                remedy = "Dates can be used as numbers once they are all written like 2024-01-31."
+                raise InvalidInput("not_a_number", f"{storage.refusal} {remedy}")
+            self._days[column.name] = np.append(days, np.nan)[codes]
+        return self._days[column.name]
+
+    def levels(self, name: str) -> Levels:
+        column, storage = self._find(name)
+        if column.type == "vector":
+            raise InvalidInput("not_a_category", f"Column {quoted(name)} holds lists, which can't be categories.")
+        by_value = column.type == "numeric" and not storage.refusal and storage.numbers is not None
+        codes, distinct = factorize(self._array(storage.numbers if by_value and storage.numbers else storage.cells))
+        if distinct.dtype == pl.String:
+            levels = Levels.of(text_label(text, storage.decimal) for text in distinct.to_list())
+        elif distinct.dtype == pl.Int64:
+            levels = Levels.of(map(str, distinct.to_list()))
+        else:  # through text, so that a float32 0.1 is "0.1"
+            levels = Levels.of(number_label(float(text)) for text in distinct.cast(pl.String).to_list())
+        return Levels(np.append(levels.codes, np.int32(-1))[codes], levels.values)
+
+    def written(self, name: str) -> pl.Series:
+        column, storage = self._find(name)
+        if column.type == "vector":
+            raise InvalidInput("not_an_id", f"Column {quoted(name)} holds lists, which can't be ids.")
+        cells = pl.Series(name, self._array(storage.cells))
+        if cells.dtype.is_float():
+            cells = cells.fill_nan(None)
+        return cells.cast(pl.String) if storage.spelt or cells.dtype.is_float() else cells
+
+    def _find(self, name: str) -> tuple[Column, Storage]:
+        if name not in self._positions:
+            raise InvalidInput("unknown_column", f"The table has no column {quoted(name)}.")
+        return self.info.columns[self._positions[name]], self.info.storage[self._positions[name]]
+
+    def _is_float32(self, storage: Storage) -> bool:
+        kind = self.batches[0].column(storage.cells).type
+        return bool(getattr(kind, "value_type", kind) == pa.float32())
+
+    def _array(self, field: int) -> pa.Array:
+        """A copy of the chosen rows of one field."""
+        nothing = self.batches[0].column(field).slice(0, 0)
+        return pa.concat_arrays([nothing, *(pa.concat_arrays([chunk]) for chunk in self._chunks(field))])
+
+    def _chunks(self, field: int) -> Iterator[pa.Array]:
+        for batch, rows in self._pieces:
+            cells = batch.column(field)
+            if isinstance(rows, range):
+                cells = cells.slice(rows.start, len(rows))
+            yield cells if isinstance(rows, range) else cells.take(rows)
+            if self._pages:
+                self._pages.touched(cells.nbytes)
+
+    @cached_property
+    def _pieces(self) -> list[tuple[pa.RecordBatch, range | pa.Array]]:
+        """The batches that hold chosen rows, each with the positions of those rows in it."""
+        chosen, bounds = self._chosen, self._bounds.tolist()
+        pieces: list[tuple[pa.RecordBatch, range | pa.Array]] = []
+        for batch, top, bottom in zip(self.batches, bounds, bounds[1:], strict=False):
+            if isinstance(chosen, range):
+                rows = range(max(chosen.start, top) - top, min(chosen.stop, bottom) - top)
+            else:
+                rows = pl.Series(chosen[chosen.searchsorted(top) : chosen.searchsorted(bottom)] - top).to_arrow()
+            if len(rows):
+                pieces.append((batch, rows))
+        return pieces
+
+
+def to_numpy(numbers: pa.Array) -> Floats:
+    """Arrow numbers as an array of their own type, or of floats if there are nulls. No copy unless there are."""
+    return pl.Series(numbers).to_numpy() if numbers.null_count else np.from_dlpack(numbers)
