@@ -1,0 +1,1 @@
+"""K-means: assignment, seeding, bounded Lloyd, local search and restarts."""
