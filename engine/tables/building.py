@@ -1,9 +1,14 @@
 """From a source's batches of cells to typed Arrow batches and their description."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 
 from engine.errors import InvalidInput
@@ -18,6 +23,12 @@ from engine.tables.options import DecimalMark, ReadLimits, ReadOptions
 # Takes all the batches of a table. It may be called a second time, and then starts afresh.
 Sink = Callable[[Iterator[pa.RecordBatch]], None]
 
+A = TypeVar("A")
+B = TypeVar("B")
+R = TypeVar("R")
+
+_ROWS_WORTH_THREADS = 15_000
+_MOST_THREADS = 8
 _UNAMBIGUOUS = (Kind.PLAIN, Kind.POINT, Kind.COMMA, Kind.DIGITS, Kind.INFINITE)
 
 
@@ -29,6 +40,14 @@ def build(source: Source, sink: Sink, options: ReadOptions, limits: ReadLimits) 
         reading = _Reading(source, options, limits, reading.fitting_plans())
         sink(reading.batches())
     return reading.describe()
+
+
+def _for_each_column(work: Callable[[A, B], R], rows: int, firsts: Sequence[A], seconds: Sequence[B]) -> list[R]:
+    """Long columns are worked on side by side, since Polars and NumPy let go of the GIL."""
+    if rows < _ROWS_WORTH_THREADS:
+        return list(map(work, firsts, seconds))
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as pool:
+        return list(pool.map(work, firsts, seconds))
 
 
 class _Reading:
@@ -47,6 +66,7 @@ class _Reading:
         self.outdated = False
 
     def batches(self) -> Iterator[pa.RecordBatch]:
+        self._ask_for_fractions(self._plans)
         with closing(self._source.batches()) as batches:
             for batch in batches:
                 columns = self._survey(batch)
@@ -54,30 +74,37 @@ class _Reading:
                     fitting = self.fitting_plans()
                     self._plans = self._plans or fitting
                     self.outdated |= fitting != self._plans
+                    self._ask_for_fractions(fitting)
                 if not self.outdated:
                     yield self._store(columns)
         if not self._rows:
             raise no_rows()
+
+    def _ask_for_fractions(self, plans: Sequence[Plan]) -> None:
+        self._source.fractions = frozenset(at for at, plan in enumerate(plans) if plan == Plan("float64", spelt=True))
 
     def _survey(self, batch: Batch) -> list[Parsed]:
         if not batch.columns:
             raise InvalidInput("empty_table", "The table has no columns.")
         self._rows += len(batch.columns[0])
         self._limits.check_shape(self._rows, len(batch.columns))
-        self._surveys = self._surveys or [Survey() for _ in batch.columns]
-        columns = [parse(self._nulls.blank_text(cells), self._source.large) for cells in batch.columns]
-        for survey, parsed in zip(self._surveys, columns, strict=True):
+        above = self._rows - len(batch.columns[0])
+        self._surveys += [Survey(gaps=above) for _ in batch.columns[len(self._surveys) :]]
+
+        def survey_column(cells: pl.Series, survey: Survey) -> Parsed:
+            parsed = parse(self._nulls.blank_text(cells), self._source.large)
             self._nulls.blank_values(parsed, _UNAMBIGUOUS, self._options.decimal or ".")
             survey.add(parsed, batch.lines)
+            return parsed
+
+        columns = _for_each_column(survey_column, len(batch.columns[0]), batch.columns, self._surveys)
         self._limits.check_shape(self._rows, sum(survey.width for survey in self._surveys))
         return columns
 
     def _store(self, columns: list[Parsed]) -> pa.RecordBatch:
-        arrays, names = [], []
-        for position, (parsed, plan) in enumerate(zip(columns, self._plans, strict=True)):
-            stored = to_arrays(parsed, plan, self._nulls)
-            arrays += stored
-            names += [f"cells {position}", f"numbers {position}"][: len(stored)]
+        stored = _for_each_column(partial(to_arrays, nulls=self._nulls), len(columns[0].kinds), columns, self._plans)
+        arrays = list(chain.from_iterable(stored))
+        names = [f"{role} {at}" for at, own in enumerate(stored) for role in ("cells", "numbers")[: len(own)]]
         gaps = np.array([np.count_nonzero(parsed.kinds == Kind.MISSING.value) for parsed in columns])
         self._gaps = self._gaps + gaps if len(self._gaps) else gaps
         return pa.RecordBatch.from_arrays(arrays, names=names)

@@ -30,7 +30,7 @@ class Stray(BaseModel):
     """The first cell that keeps a column from being read as numbers."""
 
     line: int | None = Field(default=None, description="The line of a text file or the row of a sheet, from 1.")
-    row: int = Field(description="The row of the table, from 0.")
+    row: int = Field(description="The row of the table, from 1.")
     value: str
 
     @property

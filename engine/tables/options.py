@@ -63,9 +63,11 @@ class ReadLimits:
         if columns > self.max_columns:
             detail = f"The table has {columns:,} columns, and the limit is {self.max_columns:,}. Send fewer."
             raise TooLarge("too_many_columns", detail)
-        # Gaps and repeats cost nothing in some formats, but every cell takes room once it is read.
-        if rows * columns > self.max_bytes // 2:
-            raise TooLarge("too_large", f"The table has more than {self.max_bytes // 2:,} cells. Send fewer.")
+
+    def check_cells(self, rows: int, columns: int) -> None:
+        """For formats in which gaps and repeats cost nothing, though every cell takes room once it is read."""
+        self.check_shape(rows, columns)
+        self.check_bytes(8 * rows * columns)
 
     def check_bytes(self, size: int) -> None:
         if size > self.max_bytes:

@@ -2,23 +2,24 @@
 
 import struct
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, starmap
 from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from engine.tables.cells.spelling import GAPS, Kind, spelling, text_label
+from engine.tables.cells.spelling import Kind, spelling, text_label
 from engine.tables.formats.source import column_names
 from engine.tables.info import Column, ReadAs
 from engine.tables.stored import StoredTable, to_numpy
 from engine.tables.table import Floats, Levels, RowNumbers, Table
 
-_WORDS = (Kind.MISSING, Kind.WORD, Kind.CODE, Kind.BOOLEAN)
+_PLAIN = (Kind.MISSING, Kind.PLAIN, Kind.DIGITS, Kind.BOOLEAN, Kind.DATE, Kind.CODE, Kind.BAND, Kind.WORD)
 
 
 @lru_cache(maxsize=64)
@@ -99,8 +100,9 @@ class ArrowTable(QuickTable):
         types = {column.type for column in columns}
         if not all(pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64()) for kind in types):
             return None
-        dtype = np.float32 if types == {pa.float32()} else np.float64
-        return np.array([to_numpy(column) for column in columns], dtype).T
+        dtype: type[np.floating] = np.float32 if types == {pa.float32()} else np.float64
+        matrix: Floats = np.array([to_numpy(column) for column in columns], dtype)
+        return matrix.T
 
 
 class RowsTable(QuickTable):
@@ -113,25 +115,32 @@ class RowsTable(QuickTable):
 
     def _plain_numbers(self, positions: list[int] | None) -> Floats | None:
         keys = self._keys if positions is None else [self._keys[position] for position in positions]
-        rows: Any = self._rows
+        rows: Iterable[Sequence[Any]] = self._rows
         if self.named or positions is not None:
-            rows = map(itemgetter(*keys), rows)
+            cells = map(itemgetter(*keys), rows)
+            rows = zip(cells) if len(keys) == 1 else cells
         try:
-            cells = list(rows if len(keys) == 1 and rows is not self._rows else chain.from_iterable(rows))
-        except KeyError:
-            cells = [row.get(key) for row in self._rows for key in keys]
-        return _pack(cells, self.rows)
+            packed = b"".join(starmap(_packer(len(keys)), rows))
+            matrix = np.ndarray((self.rows, len(keys)), np.float64, packed)
+        except (struct.error, OverflowError, KeyError):
+            return _with_gaps_or_lists([self._column(key) for key in keys])
+        # A boolean packs as 0 or 1, which is right only if its column holds no numbers.
+        for position in np.flatnonzero(((matrix == 0) | (matrix == 1)).any(axis=0)).tolist() if self.rows > 1 else ():
+            types = set(map(type, self._column(keys[position])))
+            if bool in types and len(types) > 1:
+                return None
+        return matrix
+
+    def _column(self, key: Any) -> list[Any]:
+        return [row.get(key) for row in self._rows] if self.named else [row[key] for row in self._rows]
 
     def _cells(self, name: str) -> list[Any] | None:
-        if name not in self._positions:
-            return None
-        key = self._keys[self._positions[name]]
-        return [row.get(key) for row in self._rows] if self.named else [row[key] for row in self._rows]
+        return self._column(self._keys[self._positions[name]]) if name in self._positions else None
 
     def levels(self, name: str) -> Levels:
         cells = self._cells(name)
         if cells is not None:
-            types = set(map(type, cells)) - {type(None)}
+            types = set(map(type, cells)) - {NoneType}
             if types == {int} or types == {bool}:
                 return Levels.of(None if cell is None else str(cell).lower() for cell in cells)
             if types <= {str} and all(map(_is_plain_word, distinct := set(cells) - {None})):
@@ -149,27 +158,26 @@ class RowsTable(QuickTable):
 
 def _is_plain_word(text: str) -> bool:
     """Whether the cell's label can't depend on the rest of its column."""
-    kind = spelling(text).kind
-    return (
-        (kind in _WORDS or kind not in GAPS and kind in (Kind.BAND, Kind.DIGITS, Kind.PLAIN))
-        and text.isprintable()
-        and text.lstrip()[:1] not in ("[", "{")
-    )
+    return spelling(text).kind in _PLAIN and text.isprintable() and not text.lstrip().startswith(("[", "{"))
 
 
-def _pack(cells: list[Any], rows: int) -> Floats | None:
-    types = set(map(type, cells))
-    if not types <= {float, int, type(None)}:
-        return _pack_vectors(cells, rows) if types == {list} and len(cells) == rows else None
-    try:
-        if type(None) in types:
-            return np.array(cells, np.float64).reshape(rows, -1)
-        return np.frombuffer(struct.pack(f"{len(cells)}d", *cells)).reshape(rows, -1)
-    except (OverflowError, struct.error):
-        return None
+@lru_cache(maxsize=64)
+def _packer(width: int) -> Callable[..., bytes]:
+    return struct.Struct(f"{width}d").pack
 
 
-def _pack_vectors(lists: list[list[Any]], rows: int) -> Floats | None:
-    if len(set(map(len, lists))) > 1 or not lists[0] or type(lists[0][0]) is list:
-        return None
-    return _pack(list(chain.from_iterable(lists)), rows)
+def _with_gaps_or_lists(columns: list[list[Any]]) -> Floats | None:
+    blocks = []
+    for cells in columns:
+        types = set(map(type, cells))
+        if types == {list} and len(set(map(len, cells))) == 1 and cells[0]:
+            types = set(map(type, chain.from_iterable(cells)))
+        elif types <= {bool, NoneType}:
+            types = {int}
+        if not types <= {int, float, NoneType}:
+            return None
+        try:
+            blocks.append(np.array(cells, np.float64).reshape(len(cells), -1))
+        except OverflowError:
+            return None
+    return np.hstack(blocks)

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from engine.tables.building import build
 from engine.tables.formats.columnar import Arrow
 from engine.tables.formats.content import Content
 from engine.tables.formats.detection import open_source
-from engine.tables.formats.json_rows import Rows, headings_of
+from engine.tables.formats.json_rows import Rows
 from engine.tables.formats.npy import Npy
 from engine.tables.formats.source import Source
 from engine.tables.info import TableInfo
@@ -57,7 +57,7 @@ def read_table(
             cells = np.frombuffer(content, dtype, rows * width, offset)
             return MatrixTable(cells.reshape((rows, width), order="F" if by_column else "C"), read)
         if isinstance(source, Arrow) and len(records := list(islice(source.records(), 2))) == 1 and records[0]:
-            limits.check_shape(*records[0].shape)
+            limits.check_cells(*records[0].shape)
             records[0].validate(full=True)
             return ArrowTable(records[0], read)
         return read()
@@ -69,11 +69,17 @@ def from_rows(rows: list[Any], limits: ReadLimits = DEFAULT_LIMITS) -> Table:
     def read() -> StoredTable:
         return _in_memory(Rows(rows, limits), NO_OVERRIDES, limits)
 
-    if not rows or not rows[0] or None in rows:
+    shapes = set(map(type, rows))
+    if shapes == {list} and len(set(map(len, rows))) == 1:
+        cells, headings = rows, [""] * len(rows[0])
+    elif shapes == {dict}:
+        cells, headings = rows, list(rows[0] if len(rows) == 1 else dict.fromkeys(chain.from_iterable(rows)))
+    else:
+        cells, headings = [[cell] for cell in rows], [""] if rows and shapes.isdisjoint((list, dict)) else []
+    if not headings:  # empty, ragged or with null rows
         return read()
-    headings = headings_of(rows, rows[0])
-    limits.check_shape(len(rows), len(headings))
-    return RowsTable(rows if type(rows[0]) in (list, dict) else [[cell] for cell in rows], headings, read)
+    limits.check_cells(len(rows), len(headings))
+    return RowsTable(cells, headings, read)
 
 
 def save_table(table: Table, target: Path) -> TableInfo:

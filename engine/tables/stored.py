@@ -16,6 +16,7 @@ import mmap
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -23,8 +24,8 @@ import pyarrow as pa
 
 from engine.errors import InvalidInput, quoted
 from engine.tables.cells.dates import days_since_1970
-from engine.tables.cells.parsing import factorize
-from engine.tables.cells.spelling import GAPS, number_label, spelling, text_label
+from engine.tables.cells.parsing import factorize, text_labels
+from engine.tables.cells.spelling import GAPS, number_label, spelling
 from engine.tables.info import Column, ReadAs, Storage, TableInfo
 from engine.tables.table import Floats, Levels, RowNumbers, Table
 
@@ -151,7 +152,7 @@ class StoredTable(Table):
         by_value = column.type == "numeric" and not storage.refusal and storage.numbers is not None
         codes, distinct = factorize(self._array(storage.numbers if by_value and storage.numbers else storage.cells))
         if distinct.dtype == pl.String:
-            levels = Levels.of(text_label(text, storage.decimal) for text in distinct.to_list())
+            levels = Levels.of(text_labels(distinct, storage.decimal))
         elif distinct.dtype == pl.Int64:
             levels = Levels.of(map(str, distinct.to_list()))
         else:  # through text, so that a float32 0.1 is "0.1"
@@ -207,4 +208,4 @@ class StoredTable(Table):
 
 def to_numpy(numbers: pa.Array) -> Floats:
     """Arrow numbers as an array of their own type, or of floats if there are nulls. No copy unless there are."""
-    return pl.Series(numbers).to_numpy() if numbers.null_count else np.from_dlpack(numbers)
+    return cast(Floats, pl.Series(numbers).to_numpy() if numbers.null_count else np.from_dlpack(numbers))

@@ -25,7 +25,7 @@ def days_since_1970(dates: list[str | None]) -> Floats | None:
     text = pl.Series(dates, dtype=pl.String).str.replace(r"(\d)T(\d)", "$1 $2").str.replace("Z$", "+00:00")
     if not text.str.contains(r"\d{4}").all():
         return None
-    readings = [days for day in _DAYS if (days := _read(text, day)) is not None]
+    readings: list[Floats] = [days for day in _DAYS if (days := _read(text, day)) is not None]
     if not readings or not all(np.array_equal(days, readings[0], equal_nan=True) for days in readings):
         return None
     return readings[0]
@@ -34,7 +34,7 @@ def days_since_1970(dates: list[str | None]) -> Floats | None:
 def _read(text: pl.Series, day: str) -> Floats | None:
     if not text.str.contains(r"^\d{4}" if day.startswith("%Y") else r"^(?:\d\d?\D|\D)").all():
         return None
-    days = np.full(len(text), np.nan)
+    days: Floats = np.full(len(text), np.nan)
     for time in _TIMES:
         moments = text.str.to_datetime(day + time, time_unit="us", strict=False)
         days = np.fmin(days, moments.cast(pl.Int64).to_numpy() / _MICROSECONDS_A_DAY)

@@ -9,14 +9,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from engine.tables.cells import vectors
-from engine.tables.cells.spelling import GAPS, MOST_DIGITS, NUMBERS, Kind, Spelling, spelling
+from engine.tables.cells.spelling import GAPS, MOST_DIGITS, NUMBERS, Kind, Spelling, spelling, text_label
+from engine.tables.options import DecimalMark
 from engine.tables.table import Floats
 
 Kinds = NDArray[np.uint8]
 
 _PEEK = 16  # cells that choose the quick way to read a column
-_RESPELT = 500  # cells of each batch that must survive a round trip for the text of fractions to be dropped
+_RESPELT = 2000  # cells of each batch that must survive a round trip for the text of fractions to be dropped
 _MANY_SHAPES = 2000
+_SWAP_MARKS = bytes.maketrans(b".,", b",.")
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
 
 
@@ -30,7 +32,7 @@ class Parsed:
 
 
 def parse(cells: pl.Series, drop_text: bool) -> Parsed:
-    """With `drop_text`, fractions that are written in their shortest form keep only their values."""
+    """`drop_text` is for large text files, where fractions written in their shortest form keep only their values."""
     if cells.dtype == pl.String:
         lists = vectors.from_text(cells)
         if lists is None:
@@ -46,7 +48,7 @@ def parse(cells: pl.Series, drop_text: bool) -> Parsed:
     if not np.isfinite(values).all():
         kinds[np.isnan(values)] = Kind.MISSING
         kinds[np.isinf(values)] = Kind.INFINITE
-    return Parsed(cells, kinds, values)
+    return Parsed(cells, kinds, values, spelt=drop_text)
 
 
 def _kinds_of_vectors(cells: pl.Series) -> Kinds:
@@ -55,27 +57,23 @@ def _kinds_of_vectors(cells: pl.Series) -> Kinds:
     return kinds
 
 
-def _parse_text(text: pl.Series, drop_text: bool) -> Parsed:
-    """Cast the cells that are in the column's usual notation, and spell out the rest."""
-    first = _first_number(text)
-    if first is None:
+def _parse_text(text: pl.Series, drop_text: bool, whole: bool = True) -> Parsed:
+    """Cast the cells that are in the notation of the first few, and then see to the rest."""
+    early = _early_kinds(text)
+    kind = early[-1] if early[-1] in (Kind.POINT, Kind.COMMA) else Kind.PLAIN
+    if kind not in early or (kind is Kind.PLAIN and not whole):
         return _spell_out(text)
-    sample, kind = first
+    sample = text[early.index(kind)]
     trimmed = text if sample == sample.strip() else text.str.strip_chars()
-    if kind is Kind.PLAIN:
-        numbers = trimmed.cast(pl.Int64, strict=False)
-        numbers = _where(numbers, numbers.cast(pl.String) == trimmed)  # 007 is not 7
-    elif kind is Kind.COMMA:
-        swapped = trimmed.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-        numbers = swapped.cast(pl.Float64, strict=False)
-    else:
-        numbers = trimmed.cast(pl.Float64, strict=False)
-    parsed = parse(numbers, drop_text)
+    numbers = _cast(trimmed, kind)
+    parsed = parse(numbers, drop_text=False)
     if kind is not Kind.PLAIN:
-        np.putmask(parsed.kinds, parsed.kinds == Kind.PLAIN, kind.value)
+        # Under this mark all the cast cells are right. Under the other, a message needs only the first that isn't.
+        np.putmask(parsed.kinds, parsed.kinds == Kind.PLAIN.value, kind.value)
+        parsed.kinds[: len(early)] = early
     if numbers.null_count() > text.null_count():
-        rest = np.flatnonzero(parsed.kinds == Kind.MISSING)
-        others = _spell_out(text.gather(rest))
+        rest = np.flatnonzero(numbers.is_null().to_numpy() & text.is_not_null().to_numpy())
+        others = _parse_text(text.gather(rest), False, False) if kind is Kind.PLAIN else _spell_out(text.gather(rest))
         parsed.values = parsed.values.copy()
         parsed.kinds[rest], parsed.values[rest] = others.kinds, others.values
         parsed.units = {unit: int(rest[row]) for unit, row in others.units.items()}
@@ -86,16 +84,32 @@ def _parse_text(text: pl.Series, drop_text: bool) -> Parsed:
     return parsed
 
 
-def _first_number(text: pl.Series) -> tuple[str, Kind] | None:
-    """An early cell that shows the column's decimal mark, or else an early whole number."""
-    whole = None
+def _early_kinds(text: pl.Series) -> list[Kind]:
+    """The kinds of the first cells, up to one that shows a decimal mark."""
+    kinds = []
     for cell in text.head(_PEEK).to_list():
-        kind = spelling(cell or "").kind
-        if kind in (Kind.POINT, Kind.COMMA):
-            return cell, kind
-        if kind is Kind.PLAIN:
-            whole = cell, kind
-    return whole
+        kinds.append(spelling(cell or "").kind)
+        if kinds[-1] in (Kind.POINT, Kind.COMMA):
+            break
+    return kinds
+
+
+def _cast(text: pl.Series, notation: Kind) -> pl.Series:
+    """Null where a cell is not a bare number in that notation."""
+    if notation is Kind.PLAIN:
+        numbers = text.cast(pl.Int64, strict=False)
+        return _where(numbers, numbers.cast(pl.String) == text)  # 007 is not 7
+    if notation is Kind.COMMA:
+        text = pl.Series(_translate(text, _SWAP_MARKS))
+    return text.cast(pl.Float64, strict=False)
+
+
+def _translate(text: pl.Series, table: bytes) -> pa.Array:
+    """Replace ASCII characters one for one, far quicker than a search would."""
+    cells = text.to_arrow(compat_level=pl.CompatLevel.oldest())
+    validity, offsets, data = cells.buffers()
+    data = pa.py_buffer(data.to_pybytes().translate(table))
+    return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, data], offset=cells.offset)
 
 
 def _where(cells: pl.Series, keep: pl.Series) -> pl.Series:
@@ -108,7 +122,7 @@ def _respells(numbers: pl.Series, text: pl.Series) -> bool:
 
 def _spell_out(text: pl.Series) -> Parsed:
     """Read any text. Cells that differ only in their digits 1 to 9 have one shape, which is read once."""
-    codes, shapes = _shapes(text)
+    codes, shapes = factorize(_translate(text, _SHAPE))
     spellings = [*_spell_shapes(shapes), Spelling(Kind.MISSING)]
     kinds = np.array([cell.kind for cell in spellings], np.uint8)[codes]
     if not any(cell.kind in NUMBERS or cell.kind is Kind.BOOLEAN for cell in spellings):
@@ -128,19 +142,24 @@ def _spell_out(text: pl.Series) -> Parsed:
     return Parsed(text, kinds, values, units={unit: int((codes == c).argmax()) for unit, c in first_shapes.items()})
 
 
+def text_labels(distinct: pl.Series, decimal: DecimalMark) -> list[str | None]:
+    """`text_label` of each. Among many, plain words and codes are passed over, being their own labels."""
+    if len(distinct) <= _MANY_SHAPES:
+        return [text_label(text, decimal) for text in distinct.to_list()]
+    labels: list[str | None] = distinct.to_list()
+    codes, shapes = factorize(_translate(distinct, _SHAPE))
+    own = np.array([cell.kind >= Kind.DATE or cell.kind is Kind.DIGITS for cell in _spell_shapes(shapes)])
+    own &= shapes.str.contains("^[!-~](?:[ -~]*[!-~])?$").to_numpy()
+    for position in np.flatnonzero(~own[codes]).tolist():
+        labels[position] = text_label(labels[position] or "", decimal)
+    return labels
+
+
 def _values_one_by_one(text: pl.Series) -> Floats:
     values = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
     rest = np.flatnonzero(np.isnan(values))
     values[rest] = [spelling(cell).value for cell in text.gather(rest).to_list()]
     return values
-
-
-def _shapes(text: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
-    """The distinct shapes, and each cell's position among them: -1 for a null."""
-    cells = text.to_arrow(compat_level=pl.CompatLevel.oldest())
-    validity, offsets, data = cells.buffers()
-    data = pa.py_buffer(data.to_pybytes().translate(_SHAPE))
-    return factorize(pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, data], offset=cells.offset))
 
 
 def factorize(cells: pa.Array) -> tuple[NDArray[np.int32], pl.Series]:
@@ -159,7 +178,7 @@ def _spell_shapes(shapes: pl.Series) -> list[Spelling]:
     if usual in NUMBERS or usual in GAPS:
         return [spelling(shape) for shape in shapes.to_list()]
     spellings = [Spelling(usual)] * len(shapes)
-    unusual = shapes.str.contains(r"(?i)^[^a-z]*$|^\s*(?:[#<(\\]|-?n[aiou./]|missing|undefined)").arg_true()
+    unusual = shapes.str.contains(r"(?i)^[^a-z]*$|^\s*(?:[#<(\\]|-?n[aiou./]|missing|undefined|true|false)").arg_true()
     for position, shape in zip(unusual.to_list(), shapes.gather(unusual).to_list(), strict=True):
         spellings[position] = spelling(shape)
     return spellings

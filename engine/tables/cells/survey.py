@@ -1,6 +1,5 @@
 """What a whole column holds, gathered batch by batch."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -30,10 +29,12 @@ _LONGEST_STRAY = 100
 class Survey:
     """Counts the kinds of cell in a column, and remembers the first of each."""
 
-    def __init__(self) -> None:
-        self.counts: Counter[Kind] = Counter()
+    def __init__(self, gaps: int = 0) -> None:
+        """`gaps` is how many rows went by before the column first appeared."""
+        self.type: ColumnType = "empty"
+        self.counts = [gaps] + [0] * (len(Kind) - 1)  # by kind
         self.forms: set[tuple[Form, bool]] = set()  # of each batch, with whether it was spelt
-        self._rows = 0
+        self._rows = gaps
         self._first: dict[Kind, Stray] = {}
         self._units: dict[str, Stray] = {}
         self._lengths: dict[int, Stray] = {}
@@ -45,11 +46,12 @@ class Survey:
             value = parsed.cells[row]
             text = str(value.head(_LONGEST_STRAY).to_list() if isinstance(value, pl.Series) else value)
             line = None if lines is None else int(lines[row])
-            return Stray(line=line, row=self._rows + row, value=text.strip()[:_LONGEST_STRAY])
+            return Stray(line=line, row=self._rows + row + 1, value=text.strip()[:_LONGEST_STRAY])
 
         kinds = parsed.kinds
         counts = {Kind(kinds[0]): len(kinds)} if (kinds == kinds[0]).all() else _count(parsed)
-        self.counts.update(counts)
+        for kind, count in counts.items():
+            self.counts[kind] += count
         for kind in counts.keys() - self._first.keys() - {Kind.PLAIN, *GAPS}:
             self._first[kind] = cell(int((kinds == kind.value).argmax()))
         for unit in parsed.units.keys() - self._units.keys():
@@ -65,6 +67,7 @@ class Survey:
         if Kind.PLAIN in counts and (self._yyyymmdd or self._small):
             self._note_range(parsed)
         self._rows += len(kinds)
+        self.type = self._type()
 
     def _note_range(self, parsed: Parsed) -> None:
         largest = np.fmax.reduce(parsed.values)
@@ -72,14 +75,13 @@ class Survey:
         self._yyyymmdd &= bool(1e7 < largest < 1e8) and are_yyyymmdd(parsed.values[~np.isnan(parsed.values)])
 
     def count(self, kinds: Iterable[Kind]) -> int:
-        return sum(self.counts.get(kind, 0) for kind in kinds)
+        return sum(map(self.counts.__getitem__, kinds))
 
     @property
     def width(self) -> int:
         return max([1, *self._lengths])
 
-    @property
-    def type(self) -> ColumnType:
+    def _type(self) -> ColumnType:
         counts = self.counts
         filled = self._rows - self.count(GAPS)
         if not filled:
@@ -117,7 +119,7 @@ class Survey:
         if not found:
             return None
         stray, why = min(found, key=lambda pair: pair[0].row)
-        if stray.row == 0 and stray.line and self.type == "numeric" and why.startswith("is not a number"):
+        if stray.row == 1 and stray.line and self.type == "numeric" and why.startswith("is not a number"):
             why += ". If that line holds the column names, upload with header=true"
         return stray, f"Column {quoted(name)}, {stray.place}: {quoted(stray.value)} {why}."
 

@@ -1,6 +1,7 @@
 """Parquet, and Arrow files and streams."""
 
 from collections.abc import Generator, Iterable, Iterator
+from itertools import chain
 
 import polars as pl
 import pyarrow as pa
@@ -9,7 +10,9 @@ import pyarrow.parquet as pq
 from engine.tables.formats.content import Content
 from engine.tables.formats.source import Batch, Source, batch_rows
 from engine.tables.formats.typed import from_series
+from engine.tables.formats.unpacked import compressed_buffers, unpacked_bytes
 from engine.tables.info import ReadAs
+from engine.tables.options import ReadLimits
 
 PARQUET_MAGIC = b"PAR1"
 ARROW_FILE_MAGIC = b"ARROW1"
@@ -21,31 +24,30 @@ class Parquet(Source):
         self._content = content
         with content.arrow_file() as file:
             parquet = pq.ParquetFile(file)
-            self._metadata = metadata = parquet.metadata
+            metadata = parquet.metadata
             self.headings = parquet.schema_arrow.names
-        content.limits.check_shape(metadata.num_rows, len(self.headings))
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        content.limits.check_bytes(sum(group.total_byte_size for group in groups))
-        self._width = 1  # values in a row, with the items of lists
-        for group in groups:
-            values = sum(group.column(index).num_values for index in range(group.num_columns))
-            self._width = max(self._width, max(values, group.total_byte_size // 64) // max(group.num_rows, 1))
-            content.limits.check_shape(0, values // max(group.num_rows, 1))
+        content.limits.check_cells(metadata.num_rows, len(self.headings))
+        self._width = 1  # the room that a row takes, in numbers
+        # Text is read in its dictionary, where a long value that is repeated can be measured before it is copied.
+        self._text = {
+            at for at in range(metadata.num_columns) if metadata.schema.column(at).physical_type == "BYTE_ARRAY"
+        }
+        size = 0
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            chunks = [group.column(at) for at in range(group.num_columns)]
+            values, rows = sum(chunk.num_values for chunk in chunks), max(group.num_rows, 1)
+            size += max(8 * values, group.total_byte_size)
+            content.limits.check_bytes(size)
+            content.limits.check_shape(0, values // rows)
+            content.limits.check_held_whole(group.total_byte_size // rows, "One row")
+            self._width = max(self._width, max(values, group.total_byte_size // 32) // rows)
+            self._text -= {at for at in self._text if any("DELTA" in name for name in chunks[at].encodings)}
         self.read_as = ReadAs(format="parquet")
 
     def batches(self) -> Generator[Batch]:
         with self._content.arrow_file() as file:
-            # Text stays in its dictionary, where a long value that is repeated takes its room once.
-            schema = self._metadata.schema.to_arrow_schema()
-            text = [
-                field.name
-                for field in schema
-                if pa.types.is_string(field.type)
-                or pa.types.is_large_string(field.type)
-                or pa.types.is_binary(field.type)
-            ]
-            parquet = pq.ParquetFile(file, read_dictionary=text, buffer_size=1 << 16, pre_buffer=False)
-            yield from _to_batches(parquet.iter_batches(batch_rows(self._width)), self._content)
+            parquet = pq.ParquetFile(file, read_dictionary=sorted(self._text), buffer_size=1 << 16, pre_buffer=False)
+            yield from _to_batches(parquet.iter_batches(batch_rows(self._width)), self._content.limits)
 
 
 class Arrow(Source):
@@ -54,6 +56,9 @@ class Arrow(Source):
         with content.arrow_file() as file:
             self.headings = self._open(file).schema.names
         content.limits.check_shape(0, len(self.headings))
+        sizes = compressed_buffers(content)
+        content.limits.check_bytes(sum(sizes))
+        content.limits.check_held_whole(sum(sizes[: len(self.headings)]), "A compressed batch of rows")
         self.read_as = ReadAs(format="arrow")
 
     def _open(self, file: pa.NativeFile) -> pa.ipc.RecordBatchFileReader | pa.ipc.RecordBatchStreamReader:
@@ -69,30 +74,39 @@ class Arrow(Source):
                 yield from reader
 
     def batches(self) -> Generator[Batch]:
-        yield from _to_batches(self.records(), self._content)
+        yield from _to_batches(self.records(), self._content.limits)
 
 
-def _to_batches(records: Iterable[pa.RecordBatch], content: Content) -> Iterator[Batch]:
-    """Batches of an even size, however the writer cut them."""
+def _to_batches(records: Iterable[pa.RecordBatch], limits: ReadLimits) -> Iterator[Batch]:
+    """Batches of a handy size, however the writer cut them."""
     held: list[pa.RecordBatch] = []
-    rows = waiting = size = step = 0
+    rows = size = held_rows = held_size = 0
     for record in records:
         rows += record.num_rows
-        content.limits.check_shape(rows, record.num_columns)
+        limits.check_cells(rows, record.num_columns)
         record.validate(full=True)
-        size += record.nbytes
-        content.limits.check_bytes(size)
-        step = batch_rows(max(record.num_columns, record.nbytes // 8 // max(record.num_rows, 1)))
+        unpacked = sum(map(unpacked_bytes, record.columns))
+        size += unpacked
+        limits.check_bytes(size)
         held.append(record)
-        waiting += record.num_rows
-        if 2 * waiting >= step:
-            yield from _cut(held, step)
-            held, waiting = [], 0
-    if waiting:
-        yield from _cut(held, step)
+        held_rows, held_size = held_rows + record.num_rows, held_size + unpacked
+        if 2 * held_rows >= (step := batch_rows(held_size // 8 // max(held_rows, 1))):
+            yield from _cut(held, step, limits)
+            held, held_rows, held_size = [], 0, 0
+    if held_rows:
+        yield from _cut(held, held_rows, limits)
 
 
-def _cut(records: list[pa.RecordBatch], step: int) -> Iterator[Batch]:
+def _cut(records: list[pa.RecordBatch], step: int, limits: ReadLimits) -> Iterator[Batch]:
     table = pa.Table.from_batches(records)
     for top in range(0, table.num_rows, step):
-        yield Batch([from_series(pl.Series(cells).rechunk()) for cells in table.slice(top, step).columns])
+        columns = [cells.chunks for cells in table.slice(top, step).columns]
+        if table.num_rows > step:  # the longest cells may all be in one part
+            limits.check_held_whole(sum(map(unpacked_bytes, chain.from_iterable(columns))) // 2, "A batch of rows")
+        yield Batch([pl.concat(map(_to_series, chunks), rechunk=True) for chunks in columns])
+
+
+def _to_series(cells: pa.Array) -> pl.Series:
+    if pa.types.is_dictionary(cells.type):
+        return _to_series(cells.dictionary).gather(pl.Series(cells.indices))
+    return from_series(pl.Series(cells))

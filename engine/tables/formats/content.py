@@ -1,7 +1,9 @@
 """The bytes of an upload, unpacked and decoded."""
 
+import codecs
 import gzip
 import io
+import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,11 +14,13 @@ import charset_normalizer
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import InvalidInput
+from engine.errors import InvalidInput, TooLarge
 from engine.tables.options import ReadLimits
 
 _HEAD_BYTES = 1 << 16
-_LONGEST_LINE = 64 << 20
+_LONGEST_LINE = 16 << 20
+_BOMB_RATIO = 30
+_SPARE_LINES = 1000  # for a header, titles and notes
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
@@ -50,6 +54,14 @@ class Content:
                 total += len(chunk)
                 self.limits.check_bytes(total)
                 yield chunk
+
+    def check_if_repetitive(self) -> None:
+        """Measure text that packs like a bomb before parsing it, which is many times slower."""
+        if self.gzipped and len(self.head) > _BOMB_RATIO * len(zlib.compress(self.head, 1)):
+            lines = 0
+            for chunk in self.chunks(1 << 20):
+                lines += count_byte(chunk, "\n")
+                self.limits.check_shape(lines - _SPARE_LINES, 0)
 
     def whole(self, what: str) -> bytes:
         if not self.gzipped:
@@ -87,7 +99,7 @@ class Text:
     def _sample(self) -> bytes:
         """Whole lines from the first part of the file that isn't plain ASCII."""
         head = self.content.head
-        if b"\0" in head or len(head) < _HEAD_BYTES:
+        if head.count(0, 0, 200) > 10 or len(head) < _HEAD_BYTES:
             return head
         for chunk in self.content.chunks(1 << 20):
             if not chunk.isascii():
@@ -100,28 +112,49 @@ class Text:
 
     def blocks(self, size: int) -> Generator[bytes]:
         """Runs of whole lines, of about `size` bytes, each ending in a line feed."""
-        line, total = 1, 0
+        rest = b""
+        for chunk in _with_line_feeds(self._utf8(size)):
+            end = chunk.rfind(b"\n") + 1
+            if end:
+                yield chunk if end == len(chunk) and not rest else b"".join([rest, memoryview(chunk)[:end]])
+            rest = chunk[end:] if end else rest + chunk
+            if len(rest) > _LONGEST_LINE:
+                raise TooLarge("too_large", f"A line is longer than {_LONGEST_LINE:,} bytes. Send one line a row.")
+        if rest:
+            yield rest + b"\n"
+
+    def _utf8(self, size: int) -> Iterator[bytes]:
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
+        mark = codecs.BOM_UTF8
+        try:
+            for chunk in self.content.chunks(size):
+                unchanged = is_utf8 and chunk.isascii() and not decoder.getstate()[0]
+                yield chunk if unchanged else decoder.decode(chunk).encode().removeprefix(mark)
+                mark = b""
+            decoder.decode(b"", final=True)
+        except UnicodeDecodeError:
+            raise self._misencoded() from None
+
+    def _misencoded(self) -> InvalidInput:
         with self.content.open() as stream:
-            text = io.TextIOWrapper(stream, self.encoding, errors="surrogateescape")
-            while block := text.read(size if self.content.gzipped else min(size, self.content.size)):
-                block += (rest := text.readline(_LONGEST_LINE))
-                block = block.removeprefix("\ufeff") if not total else block
-                total += len(block)
-                self.content.limits.check_bytes(total)
-                if len(rest) == _LONGEST_LINE:
-                    raise InvalidInput("unreadable_file", f"A line is longer than {_LONGEST_LINE:,} characters.")
-                try:
-                    encoded = (block if block.endswith("\n") else block + "\n").encode()
-                except UnicodeEncodeError as error:
-                    line += block.count("\n", 0, error.start)
-                    detail = f"Line {line} is not {self.encoding} text. Upload with encoding set to the file's own."
-                    raise InvalidInput("unreadable_file", detail) from None
-                line += count_byte(encoded, "\n")
-                yield encoded
+            lines = io.TextIOWrapper(stream, self.encoding, errors="replace")
+            line = next((number for number, text in enumerate(lines, 1) if "\ufffd" in text), 1)
+        detail = f"Line {line} is not {self.encoding} text. Upload with encoding set to the file's own."
+        return InvalidInput("unreadable_file", detail)
+
+
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    after_return = False
+    for chunk in filter(None, chunks):
+        chunk, after_return = chunk.removeprefix(b"\n") if after_return else chunk, chunk.endswith(b"\r")
+        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
 
 
 def count_byte(block: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    """Several times quicker than bytes.count, in strips that stay in the cache."""
+    data, strip = np.frombuffer(block, np.uint8), 1 << 18
+    return sum(int(np.count_nonzero(data[at : at + strip] == ord(character))) for at in range(0, len(data), strip))
 
 
 def not_a_table(what: str = "not a table") -> InvalidInput:

@@ -19,7 +19,10 @@ from engine.tables.info import ReadAs
 from engine.tables.options import ReadOptions
 
 BLOCK_BYTES = 8 << 20
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 14
+_LONGEST_HEAD = 1 << 19
+_FILLED_LINE = re.compile(rb"[^\s,;|].*\n")
+_MOST_LINES_A_ROW = 4  # on average, with empty lines
 _SEP_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
@@ -31,14 +34,14 @@ class Delimited(Grid):
         first_line, separator = 1, options.separator
         if declared := _SEP_LINE.match(head):
             head, first_line, separator = head[declared.end() :], 2, separator or declared[1]
+        text.content.limits.check_shape(0, _fewest_cells(head))
         separator = separator or find_separator(head)
         self._alignment = separator if separator in (" ", WIDE_GAP) else None
         self._separator = "\t" if self._alignment else separator
         head = self._delimited(head.encode()).decode()
-        text.content.limits.check_shape(0, _fewest_cells(head, self._separator))
-        records = islice(split_any(head, self._separator, first_line, partial=True), HEAD_ROWS * 1000)
-        rows = (Row(line, [cell.strip() for cell in cells]) for line, cells in records)
-        layout = find_layout(_until_filled(rows), options.header, expected)
+        records = split_any(head, self._separator, first_line, partial=True)
+        rows = (Row(line, list(map(str.strip, cells)), 1 + "".join(cells).count("\n")) for line, cells in records)
+        layout = find_layout(rows, options.header, expected)
         text.content.limits.check_shape(0, len(layout.headings))
         shown = None if separator == NO_SEPARATOR else separator[0]
         read_as = ReadAs(format="csv", encoding=text.encoding, separator=shown)
@@ -49,18 +52,35 @@ class Delimited(Grid):
         return with_tabs(block, self._alignment) if self._alignment else block
 
     def rows(self) -> Iterator[Batch]:
-        width, line = len(self.headings), 1
+        line = 1
         notes: list[Row] = []  # lone cells that are a footer if no row follows them
-        with closing(self._text.blocks(BLOCK_BYTES * min(max(width // 100, 1), 8))) as blocks:
-            for block in whole_records(map(self._delimited, blocks)):
-                if line < self.layout.first_line:
-                    *above, block = block.split(b"\n", self.layout.first_line - line)
-                    line += len(above)
-                if block:
-                    batch = None if notes else split_regular(block, self._separator, width, line)
-                    yield batch or self._split_irregular(block, line, notes)
-                    line += count_byte(block, "\n")
+        for block in whole_records(map(self._delimited, self._blocks())):
+            if line < self.layout.first_line:
+                *above, block = block.split(b"\n", self.layout.first_line - line)
+                line += len(above)
+            if block:
+                yield (None if notes else self._split_regular(block, line)) or self._split_irregular(block, line, notes)
+                line += count_byte(block, "\n")
+                self._text.content.limits.check_shape(line // _MOST_LINES_A_ROW - HEAD_ROWS, 0)
         self.skip([note.line for note in notes])
+
+    def _blocks(self) -> Iterator[bytes]:
+        """A large file starts with small blocks, so that most of it is read once its columns are known."""
+        blocks = self._text.blocks(BLOCK_BYTES * min(max(len(self.headings) // 100, 1), 8))
+        first = next(blocks)
+        for _ in range(2 * self.large):
+            cut = first.find(b"\n", BLOCK_BYTES // 16) + 1
+            yield first[:cut]
+            first = first[cut:]
+        yield first
+        del first
+        yield from blocks
+
+    def _split_regular(self, block: bytes, first_line: int) -> Batch | None:
+        text: list[type[pl.DataType]] = [pl.String] * len(self.headings)
+        typed = [pl.Float64 if position in self.fractions else dtype for position, dtype in enumerate(text)]
+        batch = split_regular(block, self._separator, typed, first_line) if self.fractions else None
+        return batch or split_regular(block, self._separator, text, first_line)
 
     def _split_irregular(self, block: bytes, first_line: int, notes: list[Row]) -> Batch:
         width = len(self.headings)
@@ -91,6 +111,7 @@ class Delimited(Grid):
 
     def _ragged(self, row: Row) -> InvalidInput:
         width, count = len(self.headings), len(row.cells)
+        taken = repr(self.read_as.separator) if self.read_as.separator else "none"
         if count > width:
             fault = f"{quoted(row.cells[row.extent - 1])} has no column"
             remedy = "Put quotes around a cell that holds the separator"
@@ -100,7 +121,7 @@ class Delimited(Grid):
         return InvalidInput(
             "ragged_row",
             f"Line {row.line} has {count} cells where the table has {width}: {fault}. {remedy}, "
-            f"or upload with another separator than {self.read_as.separator!r}.",
+            f"or upload with separator set if {taken} is the wrong one.",
         )
 
 
@@ -110,7 +131,7 @@ def _head(text: Text) -> str:
     with closing(text.blocks(_HEAD_BYTES)) as blocks:
         for block in blocks:
             head += block
-            if len(head) > 1 << 22 or len(list(islice(re.finditer(rb"[^\s,;|].*\n", head), HEAD_ROWS))) == HEAD_ROWS:
+            if len(head) > _LONGEST_HEAD or len(list(islice(_FILLED_LINE.finditer(head), HEAD_ROWS))) == HEAD_ROWS:
                 break
     decoded = head.decode()
     if len(_CONTROL.findall(decoded, 0, 1000)) > max(2, len(decoded[:1000]) // 25):
@@ -118,17 +139,7 @@ def _head(text: Text) -> str:
     return decoded
 
 
-def _fewest_cells(head: str, separator: str) -> int:
-    """A floor for the width, known before any long line is split."""
-    last = head[head.rfind("\n", 0, -1) + 1 :]
-    return 0 if '"' in head else last.rstrip(separator + "\n").count(separator)
-
-
-def _until_filled(rows: Iterator[Row]) -> list[Row]:
-    head, filled = [], 0
-    for row in rows:
-        head.append(row)
-        filled += bool(row.filled)
-        if filled == HEAD_ROWS:
-            break
-    return head
+def _fewest_cells(head: str) -> int:
+    """A floor for the width, known before any long line is split. A cell may hold a decimal comma."""
+    last = head[head.rfind("\n", 0, -1) + 1 :].rstrip(",;|\t\n")
+    return 0 if '"' in head else max(map(last.count, ",;|\t")) // 2

@@ -53,6 +53,7 @@ def _open(content: Content, options: ReadOptions, expected: Sequence[str]) -> So
     for magic, what in _OTHER_FILES.items():
         if head.startswith(magic):
             raise not_a_table(what)
+    content.check_if_repetitive()
     text = Text(content, options.encoding)
     start = text.start()
     if _MARKUP.match(start):

@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ Mask = NDArray[np.bool_]
 
 MOST_FOOTER_ROWS = 10
 _MOST_LISTED = 100  # skipped lines
+_NEVER_DATA = ("```", "\x1a")  # a code fence, and the end-of-file mark of DOS
 _TOTAL = re.compile(
     r"(?:grand |overall )?(?:totals?|totale|totaal|sum|summe|suma|gesamt|gesamtergebnis|total général|合计|合計|итого)"
     r"(?: ?\(.*\))?:?",
@@ -42,15 +44,18 @@ class Grid(Source):
 
     def batches(self) -> Generator[Batch]:
         self.read_as.skipped_lines, self.read_as.empty_rows = self.layout.skipped[:_MOST_LISTED], 0
-        held, alone = None, True
+        # The last batch that has rows, and the one before it: a footer is judged by the rows above it.
+        held: list[Batch] = []
+        alone = True
         for batch in self.rows():
             batch = self._without_repeated_header(self._without_empty_rows(batch))
-            if len(batch.columns[0]):
-                if held:
-                    yield held
-                    alone = False
-                held = batch
-        if held and len((last := self._without_footer(held, alone)).columns[0]):
+            rows = len(_lines(batch))
+            while rows and len(held) > (rows <= 2 * MOST_FOOTER_ROWS):
+                yield held.pop(0)
+                alone = False
+            if rows:
+                held.append(batch)
+        if held and len(_lines(last := self._without_footer(reduce(_join, held), alone))):
             yield last
 
     def kept(self, empty: Sequence[bool]) -> list[int]:
@@ -65,6 +70,8 @@ class Grid(Source):
     def _without_empty_rows(self, batch: Batch) -> Batch:
         empty = np.ones(len(batch.columns[0]), np.bool_)
         for cells in batch.columns:
+            if not _may_have_blanks(cells):
+                return batch
             empty &= _is_blank(cells)
             if not empty.any():
                 return batch
@@ -79,9 +86,11 @@ class Grid(Source):
         repeats = np.full(len(batch.columns[0]), self.layout.header and len(batch.columns) > 1)
         for cells, heading in zip(batch.columns, self.headings, strict=True):
             if heading:
-                if cells.dtype != pl.String or heading.isdigit() or not repeats.any():
+                if cells.dtype != pl.String or heading.isdigit():
                     return batch
-                repeats &= cells.eq_missing(heading).to_numpy()
+                repeats &= cells.eq_missing(pl.Series([heading])).to_numpy()
+                if not repeats.any():
+                    return batch
         if not repeats.any():
             return batch
         self.skip(_lines(batch)[repeats][:_MOST_LISTED].tolist())
@@ -92,17 +101,13 @@ class Grid(Source):
         lines = _lines(batch)
         end = len(lines)
         if len(batch.columns) == 1:
-            filled = (
-                np.flatnonzero(~_is_blank(batch.columns[0]) | batch.columns[0].eq_missing("").to_numpy())
-                if batch.columns[0].dtype == pl.String
-                else np.arange(end)
-            )
-            end = int(filled[-1]) + 1 if len(filled) else 0
+            end = _end_of_column(batch.columns[0])
             self.read_as.empty_rows += len(lines) - end
-            return _head(batch, end)
+            lines = lines[:end]
         for top in range(end - 1, max(end - MOST_FOOTER_ROWS, 1), -1):
             row = [_text(cells[top]) for cells in batch.columns[:50]]
-            if _is_total(batch, top, row, alone) or (lines[top] > lines[top - 1] + 1 and _is_note(row)):
+            apart = lines[top] > lines[top - 1] + 1 and lines[1] == lines[0] + 1
+            if _is_total(batch, top, row, alone) or (_is_note(row) and apart) or row[0].startswith(_NEVER_DATA):
                 end = top
             elif not _is_note(row) and not _SUMMARY.fullmatch(next(filter(None, row), "")):
                 break
@@ -117,7 +122,7 @@ def _is_note(row: Sequence[str]) -> bool:
 
 def reads_as_note(text: str) -> bool:
     """Whether a lone cell under the table is a remark, rather than the start of a row that was cut short."""
-    return text.startswith(("```", "# ", "(", "*", "--", "+-", "==", "\x1a")) or ": " in text or text.count(" ") > 1
+    return text.startswith((*_NEVER_DATA, "# ", "(", "*", "--", "+-", "==")) or ": " in text or text.count(" ") > 1
 
 
 def _is_total(batch: Batch, top: int, row: Sequence[str], alone: bool) -> bool:
@@ -145,6 +150,17 @@ def _text(cell: object) -> str:
     return "" if cell is None else str(cell).strip()
 
 
+def _end_of_column(cells: pl.Series) -> int:
+    """The rows before a single column's trailing empty lines. A quoted empty cell is a row."""
+    filled = cells.is_not_null() if cells.dtype != pl.String else ~cells.str.contains(r"^\s+$")
+    rows = filled.arg_true()
+    return int(rows[-1]) + 1 if len(rows) else 0
+
+
+def _may_have_blanks(cells: pl.Series) -> bool:
+    return cells.has_nulls() or (cells.dtype == pl.String and not str(cells.min())[:1].strip())
+
+
 def _is_blank(cells: pl.Series) -> Mask:
     if cells.dtype != pl.String:
         return cells.is_null().to_numpy()
@@ -164,6 +180,12 @@ def _lines(batch: Batch) -> NDArray[np.int64]:
 def _filter(batch: Batch, keep: Mask) -> Batch:
     mask = pl.Series(keep)
     return Batch([cells.filter(mask) for cells in batch.columns], _lines(batch)[keep])
+
+
+def _join(above: Batch, below: Batch) -> Batch:
+    pairs = zip(above.columns, below.columns, strict=True)
+    columns = [pl.concat([a, b] if a.dtype == b.dtype else [a.cast(pl.String), b.cast(pl.String)]) for a, b in pairs]
+    return Batch(columns, np.concatenate([_lines(above), _lines(below)]))
 
 
 def _head(batch: Batch, rows: int) -> Batch:

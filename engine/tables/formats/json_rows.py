@@ -28,7 +28,7 @@ def headings_of(rows: Sequence[Any], first: Any, lines: Lines = None) -> list[st
         return [""]
     if types != {type(first)} or (type(first) is list and set(map(len, rows)) != {len(first)}):
         for position, row in enumerate(rows):
-            place = f"Row {position}" if lines is None else f"Line {lines[position]}"
+            place = f"Row {position + 1}" if lines is None else f"Line {lines[position]}"
             if row is not None and _SHAPES.get(type(row)) != shape:
                 detail = f"{place} is {quoted(row)}, but the first row is {shape or 'a single value'}. Make them alike."
                 raise InvalidInput("ragged_row", detail)
@@ -65,8 +65,8 @@ class Rows(Source):
         self.first = first_row(rows)
         self.headings = headings_of(rows, self.first)
         if not self.headings:
-            raise InvalidInput("empty_table", "Row 0 is empty. Give it a value for each column.")
-        limits.check_shape(len(rows), len(self.headings))
+            raise InvalidInput("empty_table", "Row 1 is empty. Give it a value for each column.")
+        limits.check_cells(len(rows), len(self.headings))
         if names and len(names) == len(self.headings):
             self.headings = names
         self.read_as = ReadAs(format="json", header=type(self.first) is dict or self.headings is names)
@@ -100,7 +100,7 @@ class JsonLines(Source):
                 found = headings_of(rows, self._first, lines)
                 self.headings = list(dict.fromkeys(self.headings + found)) if self.read_as.header else found
                 count += len(rows)
-                self._text.content.limits.check_shape(count, len(self.headings))
+                self._text.content.limits.check_cells(count, len(self.headings))
                 step = batch_rows(len(self.headings))
                 for top in range(0, len(rows), step):
                     yield _batch(rows[top : top + step], self._first, self.headings, lines[top : top + step])
@@ -121,7 +121,7 @@ def open_json(text: Text, header: bool | None) -> Source:
         return JsonLines(text)
     document = _decode(text.content.whole("A JSON document").decode(text.encoding).lstrip("\ufeff").encode())
     rows, names = _rows_in(document) if isinstance(document, dict) else (document, None)
-    if header is not False and len(rows) > 1 and _is_header(rows[0], rows[1], header):
+    if header and not names and len(rows) > 1 and type(rows[0]) is list and headings_of(rows, rows[0]):
         rows, names = rows[1:], [str(name) for name in rows[0]]
     source = Rows(rows, limits, names)
     source.read_as.encoding = text.encoding
@@ -139,10 +139,6 @@ def _has_several_values(text: Text) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _is_header(first: Any, second: Any, header: bool | None) -> bool:
-    return bool(header) and type(first) is list and type(second) is list and len(first) == len(second)
 
 
 def _rows_in(document: dict[str, Any]) -> tuple[list[Any], list[str] | None]:
@@ -165,8 +161,18 @@ def _rows_in(document: dict[str, Any]) -> tuple[list[Any], list[str] | None]:
                 raise InvalidInput("ragged_row", detail)
         return [list(row) for row in zip(*values, strict=True)], list(document)
     if values and all(type(value) is dict for value in values):
-        if all(key.isdigit() for key in values[0]):  # pandas: {column: {row number: value}}
-            index = dict.fromkeys(chain.from_iterable(values))
-            return [[column.get(key) for column in values] for key in index], list(document)
-        return [{"key": key} | row for key, row in document.items()], None
+        return _rows_in_index(document), None
     return [document], None
+
+
+def _rows_in_index(document: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """{row: {column: value}} or {column: {row: value}}. The keys of rows are numbers, or else more numerous."""
+    inner = dict.fromkeys(chain.from_iterable(document.values()))
+    if (all(map(str.isdigit, inner)), len(inner)) > (all(map(str.isdigit, document)), len(document)):
+        rows: dict[str, dict[str, Any]] = {key: {} for key in inner}
+        for name, column in document.items():
+            for key, value in column.items():
+                rows[key][name] = value
+        document = rows
+    numbered = list(document) == [str(position) for position in range(len(document))]
+    return [row if numbered else {"key": key} | row for key, row in document.items()]

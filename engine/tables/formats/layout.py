@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from engine.tables.cells.spelling import GAPS, NUMBERS, Kind, spelling
 from engine.tables.formats.source import no_rows
 
-HEAD_ROWS = 60  # that the layout is told from
+HEAD_ROWS = 40  # that the layout is told from
 _BODY_ROWS = 8  # at the end of those, that show what the columns hold
 _JUDGED_COLUMNS = 40
 _VALUES = (*NUMBERS, Kind.DATE, Kind.INFINITE, Kind.BOOLEAN)
@@ -24,6 +24,7 @@ _UNIT = re.compile(
 class Row(NamedTuple):
     line: int  # from 1
     cells: list[str]  # trimmed
+    lines: int = 1  # more if a quoted cell of a text file holds line breaks
 
     @property
     def filled(self) -> int:
@@ -42,9 +43,9 @@ class Layout(NamedTuple):
     skipped: list[int]
 
 
-def find_layout(head: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Layout:
-    """`head` is the first rows, empty ones included. `expected` are names that the header probably holds."""
-    rows = [row for row in head if row.filled]
+def find_layout(all_rows: Iterable[Row], header: bool | None, expected: Sequence[str]) -> Layout:
+    """`all_rows` includes the empty ones. `expected` are names that the header probably holds."""
+    rows = list(islice((row for row in all_rows if any(row.cells)), HEAD_ROWS))
     if not rows:
         raise no_rows()
     body = _Body(rows)
@@ -55,14 +56,14 @@ def find_layout(head: Sequence[Row], header: bool | None, expected: Sequence[str
         header = named is not None or body.is_header(rows[start], rows[start + 1 :], usually=not expected)
     skipped = [row.line for row in rows[:start]]
     if not header:
-        return Layout([""] * len(rows[start].cells), False, rows[start].line, skipped)
+        return Layout([""] * body.width, False, rows[start].line, skipped)
 
     heading, below = rows[start], rows[start + 1 :]
-    first_line = next((row.line for row in head if row.line > heading.line), heading.line + 1)
+    last = heading
     while len(below) > 1 and body.is_annotation(below[0]):
-        skipped.append(below.pop(0).line)
-        first_line = next(row.line for row in head if row.line > skipped[-1])
-    return Layout(_headings(heading, below, body.width), True, first_line, skipped)
+        last = below.pop(0)
+        skipped.append(last.line)
+    return Layout(_headings(heading, below, body.width), True, last.line + last.lines, skipped)
 
 
 def _names_any(row: Row, names: set[str]) -> bool:
@@ -142,6 +143,8 @@ class _Body:
             return True
         if self.used == 1:
             return False
+        if len(row.cells) == 2 < self.width and row.cells[1] in (str(self.width), str(self.width - 1)):
+            return first.isdigit()  # the numbers of rows and of columns, as matrix files begin
         if row.filled == 1:
             return not (self.used == 2 == len(row.cells) and not row.cells[0])  # pandas leaves its index unnamed
         return len(row.cells) >= self.width and 2 * row.filled <= self.used and row.extent < self.used

@@ -2,10 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from engine.errors import InvalidInput
 from engine.tables.formats.content import count_byte
@@ -16,6 +17,7 @@ WIDE_GAP = "  "  # columns aligned by two spaces or more, whose cells may hold s
 
 _GAPS = {" ": r"[ \t]+", WIDE_GAP: r"[ \t]{2,}|\t"}
 _QUOTED_OR = r'("[^"\n]*")|'
+_WIDE = 4
 _END = "\0end of block"
 _LONGEST_RECORD = 64 << 20
 
@@ -49,16 +51,18 @@ def whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield rest
 
 
-def split_regular(block: bytes, separator: str, width: int, first_line: int) -> Batch | None:
-    """The quick way. None unless the quotes are in order and every line is empty or has `width` cells."""
-    has_quotes = b'"' in block
+def split_regular(block: bytes, separator: str, schema: Sequence[type[pl.DataType]], first_line: int) -> Batch | None:
+    """The quick way. None unless the quotes are in order, and every line is empty or fits the schema."""
+    has_quotes, width = b'"' in block, len(schema)
     if has_quotes and (f'{separator} "'.encode() in block or block.startswith(b' "') or b'\n "' in block):
         return None
-    # Polars takes the width, and any compression, from the first line. This one settles both.
-    header = separator.join(["c"] * width).encode() + b"\n"
-    schema = {str(position): pl.String for position in range(width)}
+    if width > _WIDE and count_byte(block, "\n") * width > 4 * len(block):
+        return None  # each empty line would become a whole row of nulls
+    # Polars takes the width, a byte-order mark and any compression from the first line, so it is given a plain one.
+    padded = b"".join([separator.join("0" * width).encode(), b"\n", block])
     try:
-        frame = pl.read_csv(header + block, has_header=False, separator=separator, schema=schema).slice(1)
+        named = {str(position): dtype for position, dtype in enumerate(schema)}
+        frame = pl.read_csv(padded, has_header=False, separator=separator, schema=named).slice(1)
     except pl.exceptions.PolarsError:
         return None
     spans = np.ones(frame.height, np.int64)
@@ -76,9 +80,9 @@ def split_regular(block: bytes, separator: str, width: int, first_line: int) -> 
     return Batch(columns, first_line + np.cumsum(spans) - spans)
 
 
-def _count_in_cells(frame: pl.DataFrame, character: str) -> np.ndarray:
-    counts = pl.all().str.count_matches(character, literal=True)
-    return frame.select(pl.sum_horizontal(counts).cast(pl.Int64)).to_series().to_numpy()
+def _count_in_cells(frame: pl.DataFrame, character: str) -> NDArray[np.int64]:
+    counts = pl.col(pl.String).str.count_matches(character, literal=True)
+    return frame.select(pl.sum_horizontal(counts, pl.repeat(0, pl.len())).cast(pl.Int64)).to_series().to_numpy()
 
 
 def split_any(text: str, separator: str, first_line: int, partial: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -89,11 +93,10 @@ def split_any(text: str, separator: str, first_line: int, partial: bool = False)
     for cells in reader:
         if reader.line_num > len(lines) and (partial or start == len(lines)):
             return
-        if reader.line_num > start + 1 and not _well_quoted(lines[start : reader.line_num], separator):
+        several = reader.line_num > start + 1
+        if reader.line_num > len(lines) or (several and not _well_quoted(lines[start : reader.line_num], separator)):
             detail = f"Line {first_line + start} opens a quote that is not closed. Close it, or remove it."
             raise InvalidInput("unreadable_file", detail)
-        if reader.line_num > len(lines):
-            raise InvalidInput("unreadable_file", f"Line {first_line + start} opens a quote that is not closed.")
         yield first_line + start, cells
         start = reader.line_num
 

@@ -21,6 +21,7 @@ class Source(ABC):
     headings: list[str]  # one for each column, "" where there is none
     read_as: ReadAs  # complete once `batches` has run to its end
     large: bool = False  # whether text is costly to keep
+    fractions: frozenset[int] = frozenset()  # text columns that may come as Float64, since their text isn't kept
 
     @abstractmethod
     def batches(self) -> Generator[Batch]:

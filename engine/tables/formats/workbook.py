@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 import fastexcel
 import numpy as np
@@ -18,6 +18,7 @@ from engine.tables.options import ReadLimits, ReadOptions
 
 ZIP_MAGIC = b"PK\x03\x04"
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+_LONGEST_TAG = 1000
 _BYTES_A_CELL = 32  # the reader holds the whole rectangle of a sheet, empty cells too
 
 
@@ -30,11 +31,9 @@ class Workbook(Grid):
         name, sheet = _choose_sheet(reader, options.sheet)
         content.limits.check_shape(max(sheet.height - HEAD_ROWS, 0), sheet.width)
         self._cells = _cells(reader, name, sheet)
-        head = self._cells.with_row_index("line", 1)
-        head = head.head(HEAD_ROWS * 20).rows()
-        rows = [Row(line, [(cell or "").strip() for cell in cells]) for line, *cells in head]
-        filled = [row.line for row in rows if row.filled][:HEAD_ROWS]
-        layout = find_layout(rows[: filled[-1]] if filled else [], options.header, expected)
+        records = enumerate(self._cells.iter_rows(buffer_size=HEAD_ROWS), 1)
+        rows = (Row(line, [(cell or "").strip() for cell in cells]) for line, cells in records)
+        layout = find_layout(rows, options.header, expected)
         super().__init__(layout, ReadAs(format="excel", sheet=name, sheets=reader.sheet_names), expected)
 
     def rows(self) -> Iterator[Batch]:
@@ -42,7 +41,7 @@ class Workbook(Grid):
         body = self._cells.slice(first - 1)
         yield Batch(body.get_columns(), np.arange(first, first + body.height))
 
-    def batches(self):  # type: ignore[no-untyped-def]
+    def batches(self) -> Generator[Batch]:
         for batch in super().batches():
             yield Batch([_typed(cells) for cells in batch.columns], batch.lines)
 
@@ -101,8 +100,10 @@ def _check_archive(data: bytes, limits: ReadLimits) -> None:
         for member in archive.infolist():
             rows = columns = 0
             with archive.open(member) as stream:  # reading to the end also proves the stated size
-                while chunk := stream.read(4 << 20):
-                    far_row, far_column = _farthest_cell(chunk + stream.read(0))
+                chunk = b""
+                while more := stream.read(4 << 20):
+                    chunk = chunk[-_LONGEST_TAG:] + more
+                    far_row, far_column = _farthest_cell(chunk)
                     rows, columns = max(rows, far_row), max(columns, far_column)
             limits.check_held_whole(rows * columns * _BYTES_A_CELL, f"A sheet of {rows:,} rows by {columns:,} columns")
 
