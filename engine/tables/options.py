@@ -74,11 +74,10 @@ class ReadLimits:
             raise TooLarge("too_large", f"The file unpacks to more than {self.max_bytes:,} bytes. Send a smaller one.")
 
     def check_held_whole(self, size: int, what: str) -> None:
-        self.check_bytes(size)
-        if size > self.max_json_bytes:
+        if size > (limit := min(self.max_json_bytes, self.max_bytes)):
             raise TooLarge(
                 "too_large",
-                f"{what} can't be read in parts, and takes more than the limit of {self.max_json_bytes:,} bytes. "
+                f"{what} can't be read in parts, and takes more than the limit of {limit:,} bytes. "
                 "Send the table as CSV, JSON Lines or Parquet.",
             )
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from engine.tables.cells.spelling import Kind, spelling, text_label
 from engine.tables.formats.source import column_names
 from engine.tables.info import Column, ReadAs
+from engine.tables.options import ReadLimits
 from engine.tables.stored import StoredTable, to_numpy
 from engine.tables.table import Floats, Levels, RowNumbers, Table
 
@@ -108,9 +109,12 @@ class ArrowTable(QuickTable):
 class RowsTable(QuickTable):
     """Decoded JSON whose rows are all lists of one length, or all objects."""
 
-    def __init__(self, rows: list[Any], headings: list[str], read: Callable[[], StoredTable]) -> None:
+    def __init__(
+        self, rows: list[Any], headings: list[str], limits: ReadLimits, read: Callable[[], StoredTable]
+    ) -> None:
         super().__init__(len(rows), headings, type(rows[0]) is dict, read)
         self._rows = rows
+        self._limits = limits
         self._keys: Sequence[Any] = headings if self.named else range(len(headings))
 
     def _plain_numbers(self, positions: list[int] | None) -> Floats | None:
@@ -123,7 +127,7 @@ class RowsTable(QuickTable):
             packed = b"".join(starmap(_packer(len(keys)), rows))
             matrix = np.ndarray((self.rows, len(keys)), np.float64, packed)
         except (struct.error, OverflowError, KeyError):
-            return _with_gaps_or_lists([self._column(key) for key in keys])
+            return _with_gaps_or_lists([self._column(key) for key in keys], self._limits)
         # A boolean packs as 0 or 1, which is right only if its column holds no numbers.
         for position in np.flatnonzero(((matrix == 0) | (matrix == 1)).any(axis=0)).tolist() if self.rows > 1 else ():
             types = set(map(type, self._column(keys[position])))
@@ -166,7 +170,7 @@ def _packer(width: int) -> Callable[..., bytes]:
     return struct.Struct(f"{width}d").pack
 
 
-def _with_gaps_or_lists(columns: list[list[Any]]) -> Floats | None:
+def _with_gaps_or_lists(columns: list[list[Any]], limits: ReadLimits) -> Floats | None:
     blocks = []
     for cells in columns:
         types = set(map(type, cells))
@@ -180,4 +184,5 @@ def _with_gaps_or_lists(columns: list[list[Any]]) -> Floats | None:
             blocks.append(np.array(cells, np.float64).reshape(len(cells), -1))
         except OverflowError:
             return None
+    limits.check_shape(0, sum(block.shape[1] for block in blocks))
     return np.hstack(blocks)

@@ -79,7 +79,7 @@ def from_rows(rows: list[Any], limits: ReadLimits = DEFAULT_LIMITS) -> Table:
     if not headings:  # empty, ragged or with null rows
         return read()
     limits.check_cells(len(rows), len(headings))
-    return RowsTable(cells, headings, read)
+    return RowsTable(cells, headings, limits, read)
 
 
 def save_table(table: Table, target: Path) -> TableInfo:

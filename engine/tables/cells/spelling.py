@@ -60,8 +60,9 @@ _DRESSED = re.compile(
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _WHOLE = re.compile(r"\d+|[1-9]\d{0,2}(?:[ ']\d{3})+")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?")
-_WITH_COMMA = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,(\d+))?")
+_GROUPS = r"[1-9]\d{0,2}(?P<group>[%s '])\d{3}(?:(?P=group)\d{3})*"
+_WITH_POINT = re.compile(rf"(?:\d*|{_GROUPS % ','}|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.(?P<fraction>\d*))?")
+_WITH_COMMA = re.compile(rf"(?:\d*|{_GROUPS % '.'})(?:,(?P<fraction>\d+))?")
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
 
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
@@ -118,7 +119,7 @@ def _number(text: str) -> Spelling | None:
     elif _EITHER.fullmatch(body) and not exponent:
         kind, places = Kind.POINT_OR_GROUP if "." in body else Kind.COMMA_OR_GROUP, 3
     elif match := _WITH_POINT.fullmatch(body) or _WITH_COMMA.fullmatch(body):
-        kind, places = Kind.POINT if match.re is _WITH_POINT else Kind.COMMA, len(match[1] or "")
+        kind, places = Kind.POINT if match.re is _WITH_POINT else Kind.COMMA, len(match["fraction"] or "")
     else:
         return None
     digits = "".join(filter(str.isdigit, body))

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine.tables.cells.spelling import GAPS, spelling
 from engine.tables.table import Floats
 
 _STARTS_A_LIST = re.compile(r"\s*[\[{]\s*[-+]?\.?\d")
@@ -13,12 +14,13 @@ _STARTS_A_LIST = re.compile(r"\s*[\[{]\s*[-+]?\.?\d")
 
 def from_text(text: pl.Series) -> pl.Series | None:
     """Lists as a CSV holds them: `[1, 2]`, NumPy's `[1. 2.]` or PostgreSQL's `{1,2}`. None unless all cells are."""
-    first = text[0] or text.drop_nulls().first()
-    if not isinstance(first, str) or not _STARTS_A_LIST.match(first):
+    early = (text if text[0] else text.drop_nulls()).head(8).to_list()
+    if not any(cell and _STARTS_A_LIST.match(cell) for cell in early):
         return None
-    if not text.str.contains(r"^\s*(?:\[[^\[\]]*\]|\{[^{}]*\})\s*$").all():
+    others = ~text.str.contains(r"^\s*(?:\[[^\[\]]*\]|\{[^{}]*\})\s*$").fill_null(True)
+    if any(spelling(cell).kind not in GAPS for cell in text.filter(others).unique()):
         return None
-    items = text.str.replace_all("null|None", "NaN").str.extract_all(r"[^\s,\[\]{}]+")
+    items = text.set(others, None).str.replace_all("null|None", "NaN").str.extract_all(r"[^\s,\[\]{}]+")
     try:
         return items.cast(pl.List(pl.Float64))
     except pl.exceptions.InvalidOperationError:

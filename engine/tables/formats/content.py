@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -21,7 +22,8 @@ _HEAD_BYTES = 1 << 16
 _LONGEST_LINE = 16 << 20
 _BOMB_RATIO = 30
 _SPARE_LINES = 1000  # for a header, titles and notes
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 class Content:
@@ -91,15 +93,23 @@ class Text:
     def encoding(self) -> str:
         if self._given:
             return self._given
-        match = charset_normalizer.from_bytes(self._sample(), cp_isolation=_ENCODINGS, threshold=1.1).best()
-        if match is None:
+        # Legacy encodings fit almost any bytes, so the first candidate that fits is taken, not the best scoring one.
+        candidates = _WIDE_ENCODINGS if self._is_wide else _ENCODINGS
+        matches = charset_normalizer.from_bytes(self._sample(), cp_isolation=candidates, threshold=math.inf)
+        fitting = [match.encoding for match in matches]
+        if not fitting:
             raise not_a_table()
-        return match.encoding.replace("_", "-")
+        return (fitting[0] if self._is_wide else min(fitting, key=candidates.index)).replace("_", "-")
+
+    @property
+    def _is_wide(self) -> bool:
+        head = self.content.head
+        return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 3 * head.count(0, 0, 60) > len(head[:60])
 
     def _sample(self) -> bytes:
         """Whole lines from the first part of the file that isn't plain ASCII."""
         head = self.content.head
-        if head.count(0, 0, 200) > 10 or len(head) < _HEAD_BYTES:
+        if self._is_wide or len(head) < _HEAD_BYTES:
             return head
         for chunk in self.content.chunks(1 << 20):
             if not chunk.isascii():

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from engine.errors import InvalidInput, quoted
+from engine.tables.cells.spelling import NUMBERS, spelling
 from engine.tables.formats.content import Text, count_byte, not_a_table
 from engine.tables.formats.grid import MOST_FOOTER_ROWS, Grid, reads_as_note
 from engine.tables.formats.layout import HEAD_ROWS, Row, find_layout
@@ -107,7 +108,7 @@ class Delimited(Grid):
     def _is_note(self, row: Row) -> bool:
         if self._alignment:
             return reads_as_note(" ".join(row.cells)) and not row.cells[-1][-1:].isdigit()
-        return row.filled == 1 and reads_as_note(row.cells[0])
+        return reads_as_note(row.cells[0]) and not any(spelling(cell).kind in NUMBERS for cell in row.cells)
 
     def _ragged(self, row: Row) -> InvalidInput:
         width, count = len(self.headings), len(row.cells)

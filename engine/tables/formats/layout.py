@@ -51,6 +51,8 @@ def find_layout(all_rows: Iterable[Row], header: bool | None, expected: Sequence
     body = _Body(rows)
     known = set(expected)
     named = next((index for index, row in enumerate(rows) if _names_any(row, known)), None)
+    if named is None and len(rows) > 1 and known and known <= set(rows[0].cells):
+        named = 0
     start = body.start(rows, header) if named is None or header is False else named
     if header is None:
         header = named is not None or body.is_header(rows[start], rows[start + 1 :], usually=not expected)
@@ -84,6 +86,14 @@ def _headings(heading: Row, below: Sequence[Row], width: int) -> list[str]:
     return names
 
 
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith(("# ", "##"))
+
+
+def _count_up(cells: Sequence[str]) -> bool:
+    return all(spelling(a).value + 1 == spelling(b).value and b.isdigit() for a, b in pairwise(cells))
+
+
 def _kind(cell: str) -> Kind:
     return spelling(cell).kind
 
@@ -96,6 +106,7 @@ class _Body:
     """What the data rows look like, judged by the last of the first rows."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = len(rows)
         later = rows[len(rows) // 2 :]
         self.width = max(Counter(len(row.cells) for row in later).items(), key=lambda pair: pair[::-1])[0]
         sample = [row.cells for row in later if len(row.cells) == self.width][-_BODY_ROWS:]
@@ -117,6 +128,8 @@ class _Body:
     def start(self, rows: Sequence[Row], header: bool | None) -> int:
         """The position of the table's first row, below any titles, export details and group names."""
         start = next((index for index, row in enumerate(rows) if not self._is_title(row)), 0)
+        while start + 2 < len(rows) and _is_comment(rows[start]) and self._follows_comment(rows[start + 1]):
+            start += 1
         if header is False:
             return start
         for index in range(start + 1, len(rows) - 1):
@@ -127,7 +140,8 @@ class _Body:
                 break
             apart = row.line > above[-1].line + 1 and rows[index + 1].line == row.line + 1
             fuller = all(len(set(row.cells) - {""}) > len(set(earlier.cells) - {""}) for earlier in above)
-            several = len(self._values) > 1 or self.used == 1
+            fuller = fuller and not self.is_annotation(row)
+            several = len(self._values) > 1
             if (fuller and (several or above[-1].filled < row.filled - 1)) or (apart and self._all_details(above)):
                 return index
         # Sparse rows of values above a table with no header are data, not titles.
@@ -144,10 +158,15 @@ class _Body:
         if self.used == 1:
             return False
         if len(row.cells) == 2 < self.width and row.cells[1] in (str(self.width), str(self.width - 1)):
-            return first.isdigit()  # the numbers of rows and of columns, as matrix files begin
+            # The numbers of rows and of columns, as matrix files begin.
+            return first.isdigit() and spelling(first).value >= self._rows - 1
         if row.filled == 1:
             return not (self.used == 2 == len(row.cells) and not row.cells[0])  # pandas leaves its index unnamed
         return len(row.cells) >= self.width and 2 * row.filled <= self.used and row.extent < self.used
+
+    def _follows_comment(self, row: Row) -> bool:
+        """Whether this row shows the comment above it to be no header."""
+        return _is_comment(row) or self._is_title(row) or self._is_all_names(row)
 
     def _is_detail(self, row: Row) -> bool:
         """Like `Exported on, 2024-01-31`."""
@@ -163,7 +182,7 @@ class _Body:
         words, values = self._over_values(row)
         if not self._values:
             return row.filled >= self.used and len(row.cells) >= self.width
-        return not values and len(words) >= max(1, len(self._values) - 1) and not self.is_annotation(row)
+        return not values and len(words) >= max(1, len(self._values) - 1)
 
     def _could_be_data(self, row: Row) -> bool:
         words, values = self._over_values(row)
@@ -180,9 +199,9 @@ class _Body:
             return False
         if not values:
             return bool(words) or (usually and all(_kind(cell) not in GAPS for cell in row.cells))
-        return len(words) > len(values) or self._are_labels(values, beside_words=bool(words))
+        return len(words) > len(values) or self._are_labels(values, below[0], beside_words=bool(words))
 
-    def _are_labels(self, values: dict[int, str], beside_words: bool) -> bool:
+    def _are_labels(self, values: dict[int, str], next_row: Row, beside_words: bool) -> bool:
         """Whether these are years, dates or 0, 1, 2 that head columns of other numbers."""
         cells, under = list(values.values()), [cell for at in values for cell in self._values[at]]
         if all(_kind(cell) is Kind.DATE for cell in cells):
@@ -195,8 +214,11 @@ class _Body:
             return rising and 2 * sum(cell.isdigit() and 1900 <= spelling(cell).value <= 2100 for cell in under) < len(
                 under
             )
-        counting = numbers[0] <= beside_words and all(a + 1 == b for a, b in pairwise(numbers))
-        return counting and len(numbers) > 1 and (beside_words or len(numbers) > 4 or not any(map(str.isdigit, under)))
+        if len(numbers) < 2 or numbers[0] > beside_words or not _count_up(cells):
+            return False
+        if _count_up(list(self._over_values(next_row)[1].values())):
+            return False
+        return beside_words or len(numbers) > 4 or not any(map(str.isdigit, under))
 
     def is_annotation(self, row: Row) -> bool:
         """A rule or a row of units, as found right under a header."""

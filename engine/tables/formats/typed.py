@@ -27,8 +27,7 @@ def from_series(cells: pl.Series) -> pl.Series:
     if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
         return cells.cast(pl.List(pl.Float32 if dtype.inner in (pl.Float16, pl.Float32) else pl.Float64))
     if dtype.is_nested():
-        as_json = pl.DataFrame({"": cells}).select(pl.struct("").struct.json_encode().str.slice(4).str.head(-1))
-        return as_json.to_series().set(cells.is_null(), None)
+        return pl.Series([None if value is None else _text(value) for value in cells.to_list()], dtype=pl.String)
     if dtype == pl.Binary:
         try:
             return cells.cast(pl.String)
@@ -64,4 +63,4 @@ def _from_lists(values: Sequence[list[float | None] | None]) -> pl.Series:
 
 def _text(value: object) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    return text.encode(errors="replace").decode()
+    return text.encode(errors="backslashreplace").decode()
