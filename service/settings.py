@@ -1,0 +1,69 @@
+"""Every setting, read once from CENTROIDAL_* variables and passed down."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+import psutil
+from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from store import TENANT_NAME
+
+Size = Annotated[ByteSize, Field(gt=0)]
+
+
+def _memory_in_reach() -> int:
+    memory = int(psutil.virtual_memory().total)
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):  # A container's limit: cgroup v2, then v1.
+        with suppress(OSError, ValueError):
+            memory = min(memory, int(Path("/sys/fs/cgroup", name).read_text()))
+    return memory
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CENTROIDAL_", env_ignore_empty=True, frozen=True)
+
+    store: str = platformdirs.user_data_dir("centroidal")
+    redis_url: str | None = Field(None, pattern="^(redis|rediss|unix)://", repr=False)
+    api_keys: Annotated[dict[str, str], NoDecode] = Field({}, repr=False)  # The tenant of each key.
+    threads: PositiveInt | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    retention_days: PositiveFloat | None = None
+
+    max_upload_bytes: Size = ByteSize(16 << 30)
+    max_unpacked_bytes: Size = ByteSize(32 << 30)
+    max_json_bytes: Size = ByteSize(256 << 20)
+    max_json_depth: PositiveInt = 16
+    max_rows: PositiveInt = 100_000_000
+    max_columns: PositiveInt = 10_000
+    max_k: PositiveInt = 10_000
+    max_k_range: PositiveInt = 200
+    max_restarts: PositiveInt = 1000
+    max_predict_rows: PositiveInt = 1_000_000
+    max_queued_jobs: PositiveInt = 2000
+    max_job_seconds: PositiveFloat = 6 * 3600
+    worker_memory: Size = Field(default_factory=lambda: ByteSize(_memory_in_reach() * 0.8))
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split_keys(cls, text: object) -> object:
+        if not isinstance(text, str):
+            return text
+        pairs = [pair.strip().partition(":") for pair in text.split(",")]
+        if not all(TENANT_NAME.fullmatch(tenant) and re.fullmatch("[!-~]+", key) for tenant, _, key in pairs):
+            raise ValueError("write tenant:key,tenant:key, naming each tenant with letters, digits, - and _")
+        if len({key for _, _, key in pairs}) < len(pairs):
+            raise ValueError("a key appears twice")
+        return {key: tenant for tenant, _, key in pairs}
+
+
+def read_settings() -> Settings:
+    """Exits on a bad setting. The message never holds the value, which may be a secret."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"CENTROIDAL_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise SystemExit("\n".join(faults).replace("Value error, ", "")) from None
