@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from engine.tables.cells import vectors
-from engine.tables.cells.spelling import GAPS, MOST_DIGITS, NUMBERS, Kind, Spelling, spelling, text_label
+from engine.tables.cells.spelling import GAPS, GROUPED_UNDER, MOST_DIGITS, NUMBERS, Kind, Spelling, spelling, text_label
 from engine.tables.options import DecimalMark
 from engine.tables.table import Floats
 
@@ -29,6 +29,11 @@ class Parsed:
     values: Floats  # (rows,), NaN where the cell is no number
     spelt: bool = False  # the cells came as text, which casting them to String gives back
     units: dict[str, int] = field(default_factory=dict)  # currency or percent sign -> the first row that has it
+
+    def under(self, decimal: DecimalMark) -> Floats:
+        """The values, with 1.234 or 1,234 settled by this decimal mark."""
+        grouped = self.kinds == GROUPED_UNDER[decimal].value
+        return np.where(grouped, np.rint(self.values * 1000), self.values) if grouped.any() else self.values
 
 
 def parse(cells: pl.Series, drop_text: bool) -> Parsed:

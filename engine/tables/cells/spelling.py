@@ -57,6 +57,7 @@ _DRESSED = re.compile(
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<exponent>[eE][+-]?[0-9]{1,3})?"
     rf"(?P<after>[)-]?)(?: ?(?P<suffix>{_UNIT}|{_CURRENCY_WORD}))?(?P<last>\)?)"
 )
+_ACCOUNTING_ZERO = re.compile(r"([$€£]) *-|- +([$€£])")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _WHOLE = re.compile(r"\d+|[1-9]\d{0,2}(?:[ ']\d{3})+")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -78,8 +79,8 @@ _DAY = "|".join(
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[a-z]{1,2}[sd]?t|[+-]\d\d:?(?:\d\d)?))?"
 _DATE = re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{_DAY})(?:(?:t|,? +){_TIME})?|{_TIME}")
-_BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?- ?\d+|\d+ or more")
-_CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d_])[\w/#:.-]+|#\d+|=\"\d+\"|'\d+")
+_BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|(?!\d{5}-\d{4}$)\d+ ?- ?\d+|\d+ or more")
+_CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d_])[\w/#:.-]+|\d+(?:-\d+)+|#\d+|=\"\d+\"|'\d+")
 _LONGEST = 400  # characters: the digits of the largest float, with room to spare
 
 
@@ -98,7 +99,9 @@ def _spelling(text: str) -> Spelling:
         return Spelling(Kind.PLACEHOLDER)
     if lower in _BOOLEANS:
         return Spelling(Kind.BOOLEAN, _BOOLEANS[lower])
-    if number := _number(plain):
+    if zero := _ACCOUNTING_ZERO.fullmatch(plain):
+        return Spelling(Kind.PLAIN, 0.0, None, zero[1] or zero[2])
+    if number := _number(re.sub("  +", " ", plain.removesuffix(",-"))):
         same_digits = plain is text or re.findall("[0-9]", text) == re.findall("[0-9]", plain)
         return number if same_digits else number._replace(places=None)
     for kind, pattern in (Kind.INFINITE, _INFINITE), (Kind.DATE, _DATE), (Kind.BAND, _BAND), (Kind.CODE, _CODE):

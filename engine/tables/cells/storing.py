@@ -73,9 +73,7 @@ def to_arrays(parsed: Parsed, plan: Plan, nulls: Nulls) -> list[pa.Array]:
         return [parsed.cells.cast(pl.Int64).to_arrow()]
     if plan.form != "text":
         return [_floats(parsed.values.astype(dtype, copy=False))]
-    grouped = parsed.kinds == GROUPED_UNDER[plan.decimal].value
-    if grouped.any():
-        parsed.values = np.where(grouped, np.rint(parsed.values * 1000), parsed.values)
+    parsed.values = parsed.under(plan.decimal)
     nulls.blank_values(parsed, [Kind.POINT_OR_GROUP, Kind.COMMA_OR_GROUP], plan.decimal)
     cells = vectors.to_text(parsed.cells) if parsed.cells.dtype == pl.List else parsed.cells.cast(pl.String)
     text = cells.to_arrow(compat_level=pl.CompatLevel.oldest())

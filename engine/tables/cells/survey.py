@@ -120,7 +120,7 @@ class Survey:
             return None
         stray, why = min(found, key=lambda pair: pair[0].row)
         if stray.row == 1 and stray.line and self.type == "numeric" and why.startswith("is not a number."):
-            why += ". If that line holds the column names, upload with header=true"
+            why += ". If that line holds headings or units, remove it or upload with header=true"
         return stray, f"Column {quoted(name)}, {stray.place}: {quoted(stray.value)} {why}."
 
     def _objections(self, decimal: DecimalMark | None) -> list[tuple[Kind, str]]:

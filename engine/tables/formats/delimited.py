@@ -11,11 +11,12 @@ import polars as pl
 from engine.errors import InvalidInput, quoted
 from engine.tables.cells.spelling import NUMBERS, spelling
 from engine.tables.formats.content import Text, count_byte, not_a_table
-from engine.tables.formats.grid import MOST_FOOTER_ROWS, Grid, reads_as_note
+from engine.tables.formats.grid import Grid
 from engine.tables.formats.layout import HEAD_ROWS, Row, find_layout
 from engine.tables.formats.records import NO_SEPARATOR, WIDE_GAP, split_any, split_regular, whole_records, with_tabs
 from engine.tables.formats.separator import find_separator
 from engine.tables.formats.source import Batch
+from engine.tables.formats.summaries import MOST_FOOTER_ROWS, reads_as_note
 from engine.tables.info import ReadAs
 from engine.tables.options import ReadOptions
 
@@ -50,6 +51,7 @@ class Delimited(Grid):
         self.large = text.content.size > BLOCK_BYTES // (4 if text.content.gzipped else 1)
 
     def _delimited(self, block: bytes) -> bytes:
+        block = block.replace(b"\0", b"") if b"\0" in block else block  # the padding of fixed-width exports
         return with_tabs(block, self._alignment) if self._alignment else block
 
     def rows(self) -> Iterator[Batch]:

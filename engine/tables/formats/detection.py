@@ -28,6 +28,7 @@ _OTHER_FILES = {
 }
 # A heading such as [id] or {name} starts with a bracket too.
 _JSON = re.compile(r'\{\s*["}\']|\[\s*(?:[\[\]{"]|(?:-?[\d.]+(?:[eE][-+]?\d+)?|null|true|false|NaN)\s*[,\]])')
+_REMARKS = re.compile(r"(?:(?:```|//|/\*|#).*\s*)++")
 _MARKUP = re.compile(r"<(?:\?xml|!doctype|html|table)", re.IGNORECASE)
 
 
@@ -58,6 +59,9 @@ def _open(content: Content, options: ReadOptions, expected: Sequence[str]) -> So
     start = text.start()
     if _MARKUP.match(start):
         raise not_a_table("HTML or XML")
-    if _JSON.match(start) and not options.separator:
-        return open_json(text, options.header)
+    if not options.separator:
+        if _JSON.match(start):
+            return open_json(text, options.header)
+        if (remark := _REMARKS.match(start)) and _JSON.match(start, remark.end()):
+            raise InvalidInput("unreadable_file", "The JSON starts with a comment or a code fence. Remove it.")
     return Delimited(text, options, expected)

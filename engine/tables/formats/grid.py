@@ -1,6 +1,5 @@
 """What text files and sheets share: a grid of cells that holds a table, and rows that are no part of it."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from functools import reduce
@@ -9,23 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.tables.cells.parsing import parse
-from engine.tables.cells.spelling import GAPS, NUMBERS, spelling
 from engine.tables.formats.layout import Layout
 from engine.tables.formats.source import Batch, Source
+from engine.tables.formats.summaries import MOST_FOOTER_ROWS, end_of_data, inner_totals
 from engine.tables.info import ReadAs
 
 Mask = NDArray[np.bool_]
 
-MOST_FOOTER_ROWS = 10
 _MOST_LISTED = 100  # skipped lines
-_NEVER_DATA = ("```", "\x1a")  # a code fence, and the end-of-file mark of DOS
-_TOTAL = re.compile(
-    r"(?:grand |overall )?(?:totals?|totale|totaal|sum|summe|suma|gesamt|gesamtergebnis|total général|合计|合計|итого)"
-    r"(?: ?\(.*\))?:?",
-    re.IGNORECASE,
-)
-_SUMMARY = re.compile(r"(?:average|avg|mean|median|min|max|count|mittelwert):?", re.IGNORECASE)
 
 
 class Grid(Source):
@@ -55,7 +45,7 @@ class Grid(Source):
                 alone = False
             if rows:
                 held.append(batch)
-        if held and len(_lines(last := self._without_footer(reduce(_join, held), alone))):
+        if held and len(_lines(last := self._without_summaries(reduce(_join, held), alone))):
             yield last
 
     def kept(self, empty: Sequence[bool]) -> list[int]:
@@ -96,58 +86,18 @@ class Grid(Source):
         self.skip(_lines(batch)[repeats][:_MOST_LISTED].tolist())
         return _filter(batch, ~repeats)
 
-    def _without_footer(self, batch: Batch, alone: bool) -> Batch:
-        """`alone` says that the batch is the whole table."""
+    def _without_summaries(self, batch: Batch, whole: bool) -> Batch:
+        """`whole` says that the batch is all of the table."""
         lines = _lines(batch)
-        end = len(lines)
         if len(batch.columns) == 1:
-            end = _end_of_column(batch.columns[0])
-            self.read_as.empty_rows += len(lines) - end
-            lines = lines[:end]
-        for top in range(end - 1, max(end - MOST_FOOTER_ROWS, 1), -1):
-            row = [_text(cells[top]) for cells in batch.columns[:50]]
-            apart = lines[top] > lines[top - 1] + 1 and lines[1] == lines[0] + 1
-            if _is_total(batch, top, row, alone) or (_is_note(row) and apart) or row[0].startswith(_NEVER_DATA):
-                end = top
-            elif not _is_note(row) and not _SUMMARY.fullmatch(next(filter(None, row), "")):
-                break
-        self.skip(lines[end:].tolist())
-        return _head(batch, end)
-
-
-def _is_note(row: Sequence[str]) -> bool:
-    filled = [cell for cell in row if cell]
-    return len(filled) == 1 and reads_as_note(filled[0])
-
-
-def reads_as_note(text: str) -> bool:
-    """Whether a lone cell under the table is a remark, rather than the start of a row that was cut short."""
-    return text.startswith((*_NEVER_DATA, "# ", "(", "*", "--", "+-", "==")) or ": " in text or text.count(" ") > 1
-
-
-def _is_total(batch: Batch, top: int, row: Sequence[str], alone: bool) -> bool:
-    """A row that is labelled as a total, or not at all, and holds the sum of a column."""
-    words = [cell for cell in row if spelling(cell).kind not in (*NUMBERS, *GAPS)]
-    labelled = bool(words) and bool(_TOTAL.fullmatch(words[0]))
-    if not labelled and (words or row[0] or not alone or top < 3):
-        return False
-    sums = []
-    for cell, cells in zip(row, batch.columns, strict=False):
-        if spelling(cell).kind in NUMBERS:
-            parsed = parse(cells.head(top + 1), drop_text=False)
-            total, above = parsed.values[-1], np.nansum(parsed.values[:-1])
-            sums.append(bool(total) and bool(np.isclose(total, above, rtol=1e-3 if labelled else 1e-9)))
-    if not labelled:
-        return bool(sums) and all(sums)
-    labels = batch.columns[row.index(words[0])].head(top)
-    if labels.eq_missing(words[0]).any():
-        return False
-    among_numbers = spelling(_text(labels[-1])).kind in NUMBERS
-    return any(sums) or among_numbers or not alone or "" in row
-
-
-def _text(cell: object) -> str:
-    return "" if cell is None else str(cell).strip()
+            batch = _head(batch, _end_of_column(batch.columns[0]))
+            self.read_as.empty_rows += len(lines) - len(_lines(batch))
+            lines = _lines(batch)
+        keep = np.arange(len(lines)) < end_of_data(batch.columns, lines, whole)
+        if whole:
+            keep[inner_totals(batch.columns)] = False
+        self.skip(lines[~keep][:_MOST_LISTED].tolist())
+        return batch if keep.all() else _filter(batch, keep)
 
 
 def _end_of_column(cells: pl.Series) -> int:

@@ -90,6 +90,10 @@ def _is_comment(row: Row) -> bool:
     return row.cells[0].startswith(("# ", "##"))
 
 
+def _is_year(cell: str) -> bool:
+    return cell.isdigit() and 1900 <= spelling(cell).value <= 2100
+
+
 def _count_up(cells: Sequence[str]) -> bool:
     return all(spelling(a).value + 1 == spelling(b).value and b.isdigit() for a, b in pairwise(cells))
 
@@ -144,8 +148,13 @@ class _Body:
             several = len(self._values) > 1
             if (fuller and (several or above[-1].filled < row.filled - 1)) or (apart and self._all_details(above)):
                 return index
-        # Sparse rows of values above a table with no header are data, not titles.
-        while start and not self._is_all_names(rows[start]) and self._could_be_data(rows[start - 1]):
+        # Without names to end them, the rows that seemed titles may be sparse data, or a header with gaps.
+        while start and not self._is_all_names(rows[start]):
+            above = rows[start - 1]
+            if above.filled > 1 and len(above.cells) == self.width and not any(map(_is_value, above.cells)):
+                return start - (above.line + above.lines == rows[start].line)
+            if not self._could_be_data(above):
+                break
             start -= 1
         return start
 
@@ -157,12 +166,17 @@ class _Body:
             return True
         if self.used == 1:
             return False
-        if len(row.cells) == 2 < self.width and row.cells[1] in (str(self.width), str(self.width - 1)):
-            # The numbers of rows and of columns, as matrix files begin.
-            return first.isdigit() and spelling(first).value >= self._rows - 1
+        if self._is_shape(row):
+            return True
         if row.filled == 1:
             return not (self.used == 2 == len(row.cells) and not row.cells[0])  # pandas leaves its index unnamed
         return len(row.cells) >= self.width and 2 * row.filled <= self.used and row.extent < self.used
+
+    def _is_shape(self, row: Row) -> bool:
+        """The numbers of rows and of columns, as matrix files begin."""
+        if not (len(row.cells) == 2 < self.width and row.cells[0].isdigit()):
+            return False
+        return row.cells[1] in (str(self.width), str(self.width - 1)) and spelling(row.cells[0]).value >= self._rows - 1
 
     def _follows_comment(self, row: Row) -> bool:
         """Whether this row shows the comment above it to be no header."""
@@ -185,8 +199,10 @@ class _Body:
         return not values and len(words) >= max(1, len(self._values) - 1)
 
     def _could_be_data(self, row: Row) -> bool:
+        if len(row.cells) != self.width:
+            return not self._is_shape(row) and all(map(_is_value, " ".join(row.cells).split()))
         words, values = self._over_values(row)
-        return len(row.cells) == self.width and not words and (bool(values) or 0 not in self._values)
+        return not words and (bool(values) or 0 not in self._values)
 
     def is_header(self, row: Row, below: Sequence[Row], usually: bool) -> bool:
         """`usually` settles a table of words alone."""
@@ -199,30 +215,28 @@ class _Body:
             return False
         if not values:
             return bool(words) or (usually and all(_kind(cell) not in GAPS for cell in row.cells))
-        return len(words) > len(values) or self._are_labels(values, below[0], beside_words=bool(words))
+        return len(words) > len(values) or self._are_labels(row, below[0])
 
-    def _are_labels(self, values: dict[int, str], next_row: Row, beside_words: bool) -> bool:
-        """Whether these are years, dates or 0, 1, 2 that head columns of other numbers."""
+    def _are_labels(self, row: Row, next_row: Row) -> bool:
+        """Whether the row's values are years, dates or a rising series that head columns of other numbers."""
+        words, values = self._over_values(row)
         cells, under = list(values.values()), [cell for at in values for cell in self._values[at]]
         if all(_kind(cell) is Kind.DATE for cell in cells):
             return not any(_kind(cell) is Kind.DATE for cell in under)
-        if not all(cell.isascii() and cell.isdigit() and len(cell) <= 4 for cell in cells):
+        numbers = [spelling(cell).value for cell in cells]
+        if not all(map(str.isdigit, cells)) or any(a >= b for a, b in pairwise(numbers)):
             return False
-        numbers = [int(cell) for cell in cells]
-        if all(1900 <= number <= 2100 for number in numbers):
-            rising = all(a < b for a, b in pairwise(numbers)) and (len(numbers) > 1 or beside_words)
-            return rising and 2 * sum(cell.isdigit() and 1900 <= spelling(cell).value <= 2100 for cell in under) < len(
-                under
-            )
-        if len(numbers) < 2 or numbers[0] > beside_words or not _count_up(cells):
-            return False
-        if _count_up(list(self._over_values(next_row)[1].values())):
-            return False
-        return beside_words or len(numbers) > 4 or not any(map(str.isdigit, under))
+        if all(map(_is_year, cells)):
+            return len(cells) + len(words) > 1 and 2 * sum(map(_is_year, under)) < len(under)
+        over_fractions = not any(map(str.isdigit, under))
+        if len(cells) > 1 and numbers[0] <= bool(words) and _count_up(cells):  # as pandas names its columns
+            unlike_next = not _count_up(list(self._over_values(next_row)[1].values()))
+            return unlike_next and (over_fractions or bool(words) or len(cells) > 4)
+        return over_fractions and 2 < len(cells) < row.filled and len(under) >= 4 * len(cells)
 
     def is_annotation(self, row: Row) -> bool:
         """A rule or a row of units, as found right under a header."""
-        if all(_RULE.fullmatch(cell) for cell in row.cells if cell):
+        if all(_RULE.fullmatch(cell) or (cell == "-" and self.used > 1) for cell in row.cells if cell):
             return True
         words, values = self._over_values(row)
         units = sum(bool(_UNIT.fullmatch(word)) for word in words)

@@ -57,6 +57,10 @@ SAME_TABLE = {
     "totals": CLEAN + "Total,,6263,16\n",
     "totals without a label": CLEAN + ",,6263,16\n",
     "totals and averages": CLEAN + ",Total,6263,16\n,Average,1565.75,4\n",
+    "totals on top": HEADER + "\nTotal,,6263,16\n" + BODY,
+    "subtotals": CLEAN.replace("\n009", "\nSubtotal,,1254.75,7\n009") + "Subtotal,,5008.25,9\nTotal,,6263,16\n",
+    "a row of dashes for units": HEADER + "\n,,-,-\n" + BODY,
+    "padding with NUL": CLEAN.replace("Köln", "Köln\0"),
     "a note": CLEAN + "\nSource: the shop, all rights reserved\n",
     "a padded note": CLEAN + ",,,\nSource: the shop,,,\n",
     "a code fence": "```csv\n" + CLEAN + "```\n",
@@ -103,6 +107,10 @@ def test_read_as_tells_how_the_file_was_taken():
         ("Report,Sales\nYear,2024\n\na,b\n1,2\n3,4\n5,6\n", {"a": [1, 3, 5], "b": [2, 4, 6]}),
         ("firm,v\nBP,1\nShell,5\nTotal,2\n", {"firm": ["BP", "Shell", "Total"], "v": [1, 5, 2]}),
         ("city      n\nNew York  1\nRome      2\n", {"city": ["New York", "Rome"], "n": [1, 2]}),
+        ("Doe, J;1,5\nRoe, K;2,5\n", {"x0": ["Doe, J", "Roe, K"], "x1": [1.5, 2.5]}),
+        ("n,home town\n2,5 Main St\n3,7 High St\n", {"n": [2, 3], "home town": ["5 Main St", "7 High St"]}),
+        ("x y\n1.5 2\n 3   4\n5\t6\n", {"x": [1.5, 3, 5], "y": [2, 4, 6]}),
+        ("a,b,,\n1,2,3,4\n5,6,7,9\n", {"a": [1, 5], "b": [2, 6], "x2": [3, 7], "x3": [4, 9]}),
         ("id,tags\n1,a|b|c\n2,d|e|f\n", {"id": [1, 2], "tags": ["a|b|c", "d|e|f"]}),
         ('a,b\n1,5" nail\n2,6" nail\n', {"a": [1, 2], "b": ['5" nail', '6" nail']}),
         ('a,b\n1,"x,\n""y"""\n2,\n', {"a": [1, 2], "b": ['x,\n"y"', None]}),
@@ -143,6 +151,7 @@ def test_a_single_column_keeps_its_rows_in_place(text, values):
         ("a,b\n1,2\nthis is no row\n3,4\n", ["Line 3"]),
         ('a,b\n1,"open\n2,x\n', ["Line 2", "quote"]),
         ('a,b\n1,"open\n2,"x"\n3,y\n', ["Line 2", "quote"]),
+        ("1\n2,3\n4,5\n6,7\n", ["Line 1"]),
         ("", ["empty"]),
         ("\n \n", ["no rows"]),
         ("a,b\n", ["no rows", "header=false"]),
@@ -167,7 +176,7 @@ def test_overrides_settle_what_was_guessed():
     assert labels(read("a,b\nc,d\n", header=False), "x0") == ["a", "c"]
     assert cells(read("a:b\n1:2\n", separator=":")) == {"a": [1], "b": [2]}
     assert numbers(read("1,5\n2,5\n", separator="tab"), "x0") == [1.5, 2.5]
-    assert labels(read("город,n\nТверь,1\n".encode("cp1251"), encoding="cp1251"), "город") == ["Тверь"]
+    assert labels(read("имя,n\nШуя,1\n".encode("cp1251"), encoding="cp1251"), "имя") == ["Шуя"]
     assert "Line 2 is not utf-8" in refusal(read, CLEAN.encode("cp1252"), encoding="utf-8")
 
 

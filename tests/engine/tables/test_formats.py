@@ -148,3 +148,4 @@ def test_bad_json_is_refused_with_its_line():
     assert "line 3" in refusal(read, '{"a": 1}\n{"a": 2}\n{"a": }\n')
     assert "Line 2" in refusal(read, '{"a": 1}\n[2]\n')
     assert "JSON" in refusal(read, "[" * 5000 + "]" * 5000)
+    assert "comment" in refusal(read, '// export\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n')
