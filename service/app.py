@@ -16,7 +16,7 @@ from service.access import Access
 from service.context import Services
 from service.gate import Gate
 from service.problems import problem_for
-from service.routes import aliases, datasets, health, jobs, labels, models, predict
+from service.routes import aliases, datasets, health, jobs, labels, models, pages, predict
 
 DESCRIPTION = """\
 K-means clustering as a service. Upload a table, submit a job, and read back segments that are named and explained.
@@ -38,7 +38,7 @@ def describe_api() -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError], _as_problem),
     )
-    for routes in (datasets, jobs, models, predict, labels, aliases, health):
+    for routes in (datasets, jobs, models, predict, labels, aliases, health, pages):
         app.include_router(routes.router)
     app.openapi = partial(openapi.complete, app)  # type: ignore[method-assign]
     return app

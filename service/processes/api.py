@@ -14,6 +14,7 @@ from service.processes.wiring import connect
 from service.scorers import Scorers
 from service.settings import read_settings
 from service.waiting import Waiters
+from service.web.drawing import warm_up_drawing
 from worker.warmup import warm_up
 
 
@@ -42,7 +43,7 @@ def main(descriptor: int) -> None:
     store, queue = connect(settings, announce_compiling=True)
     services = Services(settings, store, queue, Waiters(queue), Scorers(), Offload())
     server = _Server(services)
-    services.offload.start(partial(warm_up, settings.threads))
+    services.offload.start(partial(warm_up, settings.threads), warm_up_drawing)
     server.run([socket.socket(fileno=descriptor)])
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse
 from starlette.concurrency import run_in_threadpool
 
 from engine.segments.report import Report
@@ -12,6 +12,8 @@ from service import openapi
 from service.bodies import read_json
 from service.context import PAGE_ITEMS, Cursor, Limit, ModelReference, WithModel, WithServices, WithTenant
 from service.schemas import RenameRequest
+from service.web.drawing import draw_report
+from service.web.style import REPORT_POLICY, policy_header
 from store.models import StoredModel
 from store.shelf import Page
 
@@ -34,7 +36,10 @@ async def get_report(
 ) -> Report | Response:
     """Scores, profiles and the search's history, as JSON or as one self-contained page."""
     findings = await run_in_threadpool(tenant.models.findings, model)
-    return findings.report
+    if format == "json":
+        return findings.report
+    page = await services.offload.run(draw_report, model, findings, model.name)
+    return HTMLResponse(page, headers=policy_header(REPORT_POLICY))
 
 
 @router.get("/{model}/sql", response_class=PlainTextResponse)

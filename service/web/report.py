@@ -1,12 +1,58 @@
 """A model's report, as one self-contained HTML file."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from engine.segments.model import Model
 from engine.segments.report import Findings
+from service.web import wording
+from service.web.canvas import chart
+from service.web.charts import draw_charts
+from service.web.heat import COLUMNS_ACROSS, SHADES, heat_map
+from service.web.migration import migration
+from service.web.segments import FEW_SEGMENTS, shown_segments
+from service.web.style import REPORT_CSS, REPORT_POLICY
+from service.web.trace import trace_tables
 
-_TEMPLATES = Environment(loader=PackageLoader("service.web"), autoescape=True, undefined=StrictUndefined)
+_TEMPLATES = Environment(
+    loader=PackageLoader("service.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {f.__name__: f for f in (wording.number, wording.percent, wording.counted, wording.clipped)}
+_TEMPLATES.globals |= {
+    "css": Markup(REPORT_CSS),
+    "policy": REPORT_POLICY,
+    "shades": SHADES,
+    "columns_across": COLUMNS_ACROSS,
+    "nothing": wording.NOTHING,
+}
 
 
 def render_report(model: Model, findings: Findings, title: str | None = None) -> str:
-    return _TEMPLATES.get_template("report.html").render(title=title or "Segments", report=findings.report)
+    """Every part is capped, so neither the file's size nor the time it takes grows with the model past a point."""
+    report = findings.report
+    segments = shown_segments(report)
+    return _TEMPLATES.get_template("report.html").render(
+        title=title or "Segment report",
+        model=model,
+        report=report,
+        picture=findings.picture,
+        clustered=sum(cluster.size for cluster in model.clusters),
+        segments=segments,
+        few=model.k <= FEW_SEGMENTS,
+        heat=heat_map(report, segments),
+        charts=draw_charts(findings, segments),
+        migration=migration(report),
+        trace=trace_tables(model.preparation, report),
+    )
+
+
+def warm_up() -> None:
+    """Loads the templates, the fonts and the SVG writer."""
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+    chart(lambda axes: None)
