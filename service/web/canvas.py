@@ -58,7 +58,7 @@ def chart(draw: Callable[[Axes], None], width: int = 440, height: int = 270) -> 
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=(width / POINTS_IN_AN_INCH, height / POINTS_IN_AN_INCH))
         axes = figure.add_axes((LEFT / width, BOTTOM / height, 1 - (LEFT + RIGHT) / width, 1 - (TOP + BOTTOM) / height))
-        axes.locator_params(nbins=5)
+        axes.locator_params(nbins=6)
         axes.xaxis.set_major_formatter(_ShortNumbers())
         axes.yaxis.set_major_formatter(_ShortNumbers())
         draw(axes)

@@ -28,6 +28,7 @@ _TEMPLATES.globals |= {
     "policy": REPORT_POLICY,
     "shades": SHADES,
     "columns_across": COLUMNS_ACROSS,
+    "few_segments": FEW_SEGMENTS,
     "nothing": wording.NOTHING,
 }
 
@@ -43,7 +44,6 @@ def render_report(model: Model, findings: Findings, title: str | None = None) ->
         picture=findings.picture,
         clustered=sum(cluster.size for cluster in model.clusters),
         segments=segments,
-        few=model.k <= FEW_SEGMENTS,
         heat=heat_map(report, segments),
         charts=draw_charts(findings, segments),
         migration=migration(report),

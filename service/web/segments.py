@@ -58,7 +58,7 @@ class Segment(Look):
         telling = [column for column in self.cluster.profile if column.used][:FACTS_ON_A_CARD]
         return [
             Fact(
-                clipped(column.column, 40) + (f": {level_name(column.level)}" if column.shares is not None else ""),
+                clipped(column.column) + (f": {level_name(column.level)}" if column.shares is not None else ""),
                 figure_of(column, column.level),
                 figure_of(population[column.column], column.level),
             )
@@ -74,7 +74,7 @@ def shown_segments(report: Report) -> list[Segment]:
 
 
 def level_name(level: str | None) -> str:
-    return "(missing)" if level is None else clipped(level, 24)
+    return "(missing)" if level is None else clipped(level, 32)
 
 
 def figure_of(column: ColumnProfile, level: str | None) -> str:

@@ -30,7 +30,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def clipped(text: str, length: int = 60) -> str:
+def clipped(text: str, length: int = 100) -> str:
     """Cut in the middle, since long names often differ only at their ends."""
     if len(text) > length:
         tail = length // 3

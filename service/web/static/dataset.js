@@ -1,0 +1,48 @@
+// The second step: see how the file was read, choose what to fit, and submit it.
+
+import { call, get } from "./api.js";
+import { columnPicker } from "./columns.js";
+import { disclosure, errorBox, field, h, heading, panel, stack, submitButton } from "./dom.js";
+import { kPicker, moreOptions } from "./options.js";
+import { describeReading, overridesForm } from "./reading.js";
+import { upload, uploads } from "./upload.js";
+import { counted, titleOf } from "./words.js";
+
+/** What was last asked for each dataset in this tab, so that a failed or canceled fit can be adjusted. */
+const lastRequests = new Map();
+
+/** With `modelId`, the form starts from that model's options. */
+export async function datasetView(left, id, modelId) {
+  const [dataset, model] = await Promise.all([get(`datasets/${id}`), modelId && get(`models/${modelId}`)]);
+  const start = model ? { ...model.options, name: model.name } : (lastRequests.get(id) ?? {});
+  return stack(
+    heading(titleOf(dataset), `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}`),
+    readingPanel(dataset, left),
+    fitForm(dataset, start),
+  );
+}
+
+function readingPanel(dataset, left) {
+  const { file, overrides = { null: dataset.read_as.null } } = uploads.get(dataset.id) ?? {};
+  const picker = h("input", { type: "file", required: true });
+  const readAgain = (changed) => upload(file ?? picker.files[0], changed, left);
+  const form = overridesForm(overrides, dataset.read_as, readAgain, !file && field("The same file", picker));
+  return panel(
+    h("h2", {}, "How it was read"),
+    h("p", {}, describeReading(dataset.read_as)),
+    disclosure("Read it differently", form),
+  );
+}
+
+function fitForm(dataset, start) {
+  const parts = [columnPicker(dataset, start), kPicker(start), moreOptions(dataset, start)];
+  const [columns, k, more] = parts.map((part) => part.element);
+  const errors = errorBox();
+  const submit = errors.guard(async () => {
+    const request = Object.assign({ dataset_id: dataset.id }, ...parts.map((part) => part.options()));
+    const job = await call("POST", "jobs", { json: request });
+    lastRequests.set(dataset.id, request);
+    location.hash = `#/jobs/${job.id}`;
+  });
+  return h("form", { class: "split", onsubmit: submit }, columns, panel(k, more, errors.element, submitButton("Find segments")));
+}
