@@ -87,12 +87,13 @@ def fit_table(
     stage = Stage(on_stage, "explain", 0.9, 0.97)
     explanation = explain(table, selection, partition, stage)
     resolved = {"k": len(numbering.ids), "features": list(selection.features), "id_column": plan.id_column}
+    resolved |= {"columns": selection.columns, "scale": options.resolved_scale}
     model = Model(
         k=len(numbering.ids),
         rows=table.rows,
         features=list(selection.features),
         excluded=selection.excluded,
-        options=options.model_copy(update=resolved | {"scale": options.resolved_scale}),
+        options=options.model_copy(update=resolved),
         preparation=plan,
         wcss=partition.scores.wcss,
         silhouette=partition.silhouette.score,

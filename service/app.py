@@ -20,7 +20,7 @@ from service.routes import aliases, datasets, health, jobs, labels, models, page
 
 DESCRIPTION = """\
 K-means clustering as a service. Upload a table, submit a job, and read back segments that are named and explained.
-Errors are RFC 9457 problem documents with a stable `code`. Messages count rows from 0, and a file's lines from 1.
+Errors are RFC 9457 problem documents with a stable `code`. Messages count rows and lines from 1.
 """
 
 

@@ -1,6 +1,8 @@
 """From the body of POST /v1/jobs to a job's request, refusing whatever can be seen before the job runs."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from service.problems import invalid
 from service.schemas import FitRequest
 from service.settings import Settings
 from store.directory import disk_errors
+from store.errors import NotFound
 from store.jobs import JobRequest
 from store.store import Tenant
 
@@ -42,6 +45,16 @@ def decode_fit(body: bytes, table_path: Path, limits: ReadLimits, most_depth: in
     return DecodedFit(request.model_copy(update={"data": None}), info, digest_of(document))
 
 
+@contextmanager
+def named_in_the_body() -> Iterator[None]:
+    """A 404 would say that the route is missing. What the body names is a field like any other, so it gets a 422."""
+    try:
+        yield
+    except NotFound as error:
+        raise InvalidInput(error.code, error.detail) from None
+
+
+@named_in_the_body()
 def checked_fit(tenant: Tenant, settings: Settings, decoded: DecodedFit, job_id: str) -> JobRequest:
     request = decoded.request
     info = decoded.inline_table or tenant.datasets.shelf.get(request.dataset_id or "")

@@ -1,9 +1,5 @@
-"""The OpenAPI document. Routes read their own bodies, so they declare them through the helpers here.
+"""The OpenAPI document. Routes read their own bodies, so they declare them through the helpers here."""
 
-Write the committed copy with `python -m service.openapi > openapi/openapi.json`.
-"""
-
-import json
 from typing import Any
 
 from fastapi import FastAPI
@@ -54,9 +50,3 @@ def complete(app: FastAPI) -> dict[str, Any]:
             if path.startswith(("/v1", "/metrics")):
                 operation["security"] = [{"key": []}]
     return document
-
-
-if __name__ == "__main__":
-    from service.app import describe_api
-
-    print(json.dumps(describe_api().openapi(), indent=2))

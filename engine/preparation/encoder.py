@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.errors import InvalidInput, quoted
+from engine.inputs import read_only
 from engine.preparation import kernels
 from engine.preparation.binding import Binding
 from engine.preparation.plan import LEVEL_HEIGHT, CategoryFeature, NumberFeature, Plan, level_key
@@ -56,8 +57,7 @@ class Encoder:
         """`first_row` is where these rows start in the whole table, for messages."""
         scaled = (np.zeros if self._categories else np.empty)((table.rows, self._width))
         values = self.numbers(table, binding)
-        gappy, bounded = np.empty(table.rows, dtype=bool), np.empty(table.rows, dtype=bool)
-        gaps, bounds = kernels.scale_numbers(values, self._recipe, self._targets, scaled, gappy, bounded)
+        gappy, bounded, gaps, bounds = kernels.scale_numbers(read_only(values), self._recipe, self._targets, scaled)
         if gaps and self.plan.missing == "error":
             row, number = np.argwhere(np.isnan(values))[0]
             raise _gap_error(self._numbers[number].name, first_row + row)
@@ -69,14 +69,15 @@ class Encoder:
         if bounds:
             encoded.bounded = np.flatnonzero(bounded)
             loose = scaled[encoded.bounded]
-            unused = np.empty(bounds, dtype=bool)
-            kernels.scale_numbers(values[encoded.bounded], self._unbounded_recipe, self._targets, loose, unused, unused)
+            kernels.scale_numbers(read_only(values[encoded.bounded]), self._unbounded_recipe, self._targets, loose)
             encoded.unbounded_points = self.finish(loose)
         encoded.points = self.finish(scaled)
         if self.plan.metric == "cosine":
             zero = ~encoded.points.any(axis=1) & (True if encoded.dropped is None else ~encoded.dropped)
             if zero.any():
-                detail = f"Row {first_row + zero.argmax()} is all zeros, so it has no direction for the cosine metric."
+                detail = (
+                    f"Row {first_row + zero.argmax() + 1} is all zeros, so it has no direction for the cosine metric."
+                )
                 raise InvalidInput("zero_row", f"{detail} Remove it, or use the euclidean metric.")
         return encoded
 
@@ -90,15 +91,12 @@ class Encoder:
             raise InvalidInput("wrong_width", f"{detail} {len(self._numbers)}. Send lists as long as in training.")
         if self._null_numbers:
             values = np.where(np.isin(values, self._null_numbers), np.nan, values)
-        # The kernel is compiled for one layout, and Numba takes a read-only array for another.
-        if values.dtype == np.float64 and values.flags.carray:
-            return values
-        return np.array(values, dtype=np.float64, order="C")
+        return np.ascontiguousarray(values, dtype=np.float64)
 
     def scale(self, rows: Floats) -> Floats:
         """Scales the numbers in `rows`, which are laid out like scaled rows but hold the features' own units."""
-        scaled, unused = rows.copy(), np.empty(len(rows), dtype=bool)
-        kernels.scale_numbers(rows.take(self._targets, axis=1), self._recipe, self._targets, scaled, unused, unused)
+        scaled = rows.copy()
+        kernels.scale_numbers(read_only(rows.take(self._targets, axis=1)), self._recipe, self._targets, scaled)
         return scaled
 
     def finish(self, scaled: Floats) -> Floats:
@@ -146,5 +144,5 @@ def _recipe(number: NumberFeature) -> tuple[float, ...]:
 
 
 def _gap_error(name: str, row: int | np.integer) -> InvalidInput:
-    detail = f'Row {row} has no value in {quoted(name)}, and missing is "error". Fill the gap, or use "impute".'
+    detail = f'Row {row + 1} has no value in {quoted(name)}, and missing is "error". Fill the gap, or use "impute".'
     return InvalidInput("missing_value", detail)

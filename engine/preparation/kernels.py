@@ -11,13 +11,12 @@ FILL, LOW, HIGH, LOG, OFFSET, SPREAD, CAP, WEIGHT = range(8)
 
 
 @kernel
-def scale_numbers(
-    values: Floats, recipe: Floats, targets: Ints, out: Floats, gappy: Bools, bounded: Bools
-) -> tuple[int, int]:
+def scale_numbers(values: Floats, recipe: Floats, targets: Ints, out: Floats) -> tuple[Bools, Bools, int, int]:
     """Writes `values` (rows, numbers), prepared by `recipe` (numbers, 8), into the columns `targets` of `out`.
 
-    Marks and counts the rows that had a gap, and those that a clip or a cap changed.
+    Returns which rows had a gap and which a clip or a cap changed, and then how many of each.
     """
+    gappy, bounded = np.empty(len(values), np.bool_), np.empty(len(values), np.bool_)
     gappy_rows = bounded_rows = 0
     for row in range(values.shape[0]):
         has_gap = was_bounded = False
@@ -36,7 +35,7 @@ def scale_numbers(
         gappy[row], bounded[row] = has_gap, was_bounded
         gappy_rows += has_gap
         bounded_rows += was_bounded
-    return gappy_rows, bounded_rows
+    return gappy, bounded, gappy_rows, bounded_rows
 
 
 @kernel

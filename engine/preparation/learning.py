@@ -102,7 +102,7 @@ def _weights(table: Table, name: str, kept: Bools | None) -> Floats:
         weights[~kept] = 0
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < 1e100)))):
         found = "no weight" if np.isnan(weights[bad[0]]) else f"the weight {weights[bad[0]]:g}"
-        detail = f"Row {bad[0]} has {found} in {quoted(name)}. Give every row a weight from 0 to 1e100."
+        detail = f"Row {bad[0] + 1} has {found} in {quoted(name)}. Give every row a weight from 0 to 1e100."
         raise InvalidInput("invalid_weights", detail)
     if not weights.any():
         raise InvalidInput("invalid_weights", f"Every weight in {quoted(name)} is 0. Give some rows more.")
@@ -160,19 +160,19 @@ class _Learner:
             raise _empty_column(name)
         if max(-values[0], values[present - 1]) > LARGEST_VALUE:
             raise InvalidInput("out_of_range", f"{quoted(name)} holds a value beyond {LARGEST_VALUE:g}. Rescale it.")
-        shares = (0.25, 0.5, 0.75, *(options.clip or (0, 1)))
+        shares = (0.5, *(options.clip or ()))
         seen = quantiles(values[:present], None if weights is None else weights[:present], shares)[0]
-        feature = NumberFeature(name=name, fill=seen[1], weight=options.weight, imputed_cells=len(values) - present)
+        feature = NumberFeature(name=name, fill=seen[0], weight=options.weight, imputed_cells=len(values) - present)
         values[present:] = feature.fill
         if options.clip:
-            feature.clip = (float(seen[3]), float(seen[4]))
+            feature.clip = (float(seen[1]), float(seen[2]))
             np.clip(values, *feature.clip, out=values)
         if options.transform:
             feature.log = True
             values = np.copysign(np.log1p(np.abs(values)), values)
 
         lowest, highest = float(values[0]), float(values[present - 1])
-        mean, deviation, skewness = moments(values, weights, max(-lowest, highest))
+        mean, deviation, skewness, kurtosis = moments(values, weights, max(-lowest, highest))
         flag = values[np.searchsorted(values[:present], lowest, "right") % present] == highest
         if scale == "none":
             pass
@@ -187,10 +187,10 @@ class _Learner:
             if max(highest - mean, mean - lowest) / deviation > CAP:
                 feature.capped_cells = int(np.count_nonzero(np.abs(values - mean) / deviation > CAP))
 
-        # A small, far segment skews a column too, but leaves its quartiles even.
-        lopsided = seen[2] - seen[1] >= 1.3 * (seen[1] - seen[0])
-        long_tailed = not (flag or feature.log) and (abs(skewness) > 8 or (skewness > 2.5 and lopsided))
-        return feature, Shape(min(deviation / feature.spread * feature.weight, 1e150) ** 2, bool(long_tailed))
+        # A small, far segment skews a column too, but its kurtosis stays near the least possible, skewness² + 1.
+        drawn_out = abs(skewness) > 8 or (abs(skewness) > 2.5 and kurtosis > skewness**2 + 4)
+        long_tailed = drawn_out and not (flag or feature.log)
+        return feature, Shape(min(deviation / feature.spread * feature.weight, 1e150) ** 2, long_tailed)
 
     def _ascending(self, cells: Floats) -> tuple[Floats, Floats | None]:
         """A sorted copy gives the extremes and the quantiles, and sums that don't depend on the order of the rows."""

@@ -13,13 +13,16 @@ _NUMBERED = re.compile(
     rf"(^| )(no|nr|key|code|index|idx|zip|zipcode|postcode|plz|phone|sku|ssn)$| (number|num)$"
     rf"|^({_PEOPLE}|order|invoice|row|rowname|rownames|unnamed \d+|)$"
 )
+_KIND = re.compile(r"(^| )(region|channel|type|category|segment|class|group|status|country|state|branch|zone)$")
 _PERSON = re.compile(rf"^({_PEOPLE})")
 _MOMENT = re.compile(r"(^| )(timestamp|ts|date|time|epoch|at|created|updated)( |$)")
 
 
 def _words(name: str) -> str:
     """`CustomerID`, `customer_id` and `Customer id.` all give `customer id`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    return " ".join(
+        re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name))
+    ).lower()
 
 
 def says_identifier(name: str) -> bool:
@@ -29,6 +32,15 @@ def says_identifier(name: str) -> bool:
 def says_numbered(name: str) -> bool:
     """Whether whole numbers under this name are labels, not amounts."""
     return bool(_NUMBERED.search(_words(name)))
+
+
+def says_kind(name: str) -> bool:
+    """Whether whole numbers under this name stand for categories."""
+    return bool(_KIND.search(_words(name)))
+
+
+def says_day_of_month(name: str) -> bool:
+    return _words(name) in ("day", "day of month")
 
 
 def says_person(name: str) -> bool:

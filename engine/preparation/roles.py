@@ -5,7 +5,7 @@ from enum import Enum
 import numpy as np
 
 from engine.arrays import Floats
-from engine.preparation.names import says_identifier, says_moment, says_numbered
+from engine.preparation.names import says_day_of_month, says_identifier, says_kind, says_moment, says_numbered
 from engine.preparation.plan import level_key
 from engine.tables import Column, Table
 
@@ -76,4 +76,10 @@ def _role_of_numbers(name: str, values: Floats) -> Role:
     # A short run such as 1, 2, 3 or the years 2001 to 2020 may well be data.
     if len(values) >= (20 if lowest in (0, 1) else 100) and (np.diff(values) == 1).all():
         return Role.ROW_NUMBER
+    if says_day_of_month(name) and lowest >= 1 and 28 <= values.max() <= 31:
+        return Role.DATE
+    if (lowest, values.max()) == (0, 1):
+        return Role.NUMBER
+    if says_kind(name):
+        return Role.CATEGORY if len(np.unique(values)) <= MOST_LEVELS else Role.CODE
     return Role.CODE if says_numbered(name) else Role.NUMBER

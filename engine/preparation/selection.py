@@ -22,6 +22,7 @@ class Exclusion(BaseModel):
 @dataclass(frozen=True)
 class Selection:
     features: dict[str, Role]
+    columns: dict[str, ColumnOptions]
     excluded: list[Exclusion]
     id_column: str | None
     repeating_id: str | None  # An id that shows the rows to be events, not customers.
@@ -50,7 +51,11 @@ def select(table: Table, options: FitOptions) -> Selection:
     reserved = {options.id_column: "the id column", options.weight_column: "the weight column"}
     reserved |= dict.fromkeys(options.exclude, "named in exclude")
     names = options.features or _automatic_features(columns, roles, reserved, options)
-    features = {name: _role_as_feature(columns[name], options.columns.get(name)) for name in names}
+    settings = options.columns.copy()
+    for name in [] if options.features else names:
+        if columns[name].type == "numeric" and roles[name] is Role.CATEGORY and name not in settings:
+            settings[name] = ColumnOptions(type="categorical")  # Spelt out, so that a refit inherits it.
+    features = {name: _role_as_feature(columns[name], settings.get(name)) for name in names}
 
     others = {name: role for name, role in roles.items() if name not in features}
     ids = {name: role for name, role in others.items() if name != options.weight_column}
@@ -58,10 +63,13 @@ def select(table: Table, options: FitOptions) -> Selection:
     bystanders = [name for name, role in ids.items() if role in (Role.NUMBER, Role.CATEGORY) and name != id_column]
 
     def reason(name: str, role: Role) -> str:
+        if name == id_column and role in (Role.TEXT, Role.CODE):
+            return "the id column"
         return reserved.get(name) or ("not among the features" if role.usable else role.value)
 
     return Selection(
         features=features,
+        columns=settings,
         excluded=[Exclusion(column=name, reason=reason(name, role)) for name, role in others.items()],
         id_column=id_column,
         repeating_id=repeating_id,

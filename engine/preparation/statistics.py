@@ -34,8 +34,8 @@ def quantiles(ordered: Floats, weights: Floats | None, shares: Sequence[float], 
     return np.where(sizes[:, None] > 0, low + (position - whole) * (high - low), np.nan)
 
 
-def moments(values: Floats, weights: Floats | None, magnitude: float) -> tuple[float, float, float]:
-    """The mean, population deviation and skewness. Working in units of `magnitude` keeps the powers in range."""
+def moments(values: Floats, weights: Floats | None, magnitude: float) -> tuple[float, float, float, float]:
+    """The mean, population deviation, skewness and kurtosis. Units of `magnitude` keep the powers in range."""
     unit = float(np.ldexp(1.0, np.frexp(magnitude)[1]))
 
     def average(terms: Floats) -> float:
@@ -46,6 +46,8 @@ def moments(values: Floats, weights: Floats | None, magnitude: float) -> tuple[f
     centred -= mean
     powers = centred * centred
     variance = average(powers)
-    powers *= centred
-    skewness = average(powers) / variance**1.5 if variance > 1e-200 else 0.0
-    return mean * unit, variance**0.5 * unit, skewness
+    if not variance:
+        return mean * unit, 0.0, 0.0, 0.0
+    skewness = average(np.multiply(powers, centred, out=powers)) / variance**1.5
+    kurtosis = average(np.multiply(powers, centred, out=powers)) / variance**2
+    return mean * unit, variance**0.5 * unit, skewness, kurtosis

@@ -74,6 +74,9 @@ class _Outbox(io.RawIOBase):
     def __init__(self) -> None:
         self._chunks: list[bytes] = []
 
+    def writable(self) -> bool:
+        return True
+
     def write(self, chunk: Any) -> int:
         self._chunks.append(bytes(chunk))
         return len(chunk)

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.compiled import kernel
+from engine.inputs import read_only
 from engine.preparation.statistics import quantiles
 
 SAMPLE_ROWS = 30_000
@@ -34,8 +35,7 @@ class Members:
         """For `cells` (table rows, columns): each cluster's mean, and the weight of its cells that have a value."""
         means, present = np.zeros((2, self.k, cells.shape[1]))
         for column in range(cells.shape[1]):
-            values = np.ascontiguousarray(cells[:, column], dtype=np.float64).view()
-            values.flags.writeable = False  # One compiled form serves both kinds of array.
+            values = read_only(np.ascontiguousarray(cells[:, column], dtype=np.float64))
             sums, present[:, column] = sum_by_cluster(values, self.slots, self.weights, self.k)
             means[:, column] = np.divide(sums, present[:, column], out=sums * np.nan, where=present[:, column] > 0)
         return means, present

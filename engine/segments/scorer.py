@@ -7,7 +7,7 @@ import numpy as np
 
 from engine import nearest
 from engine.arrays import Bools, Floats, Ints
-from engine.errors import quoted
+from engine.errors import InvalidInput, quoted
 from engine.preparation.binding import Binding, bind
 from engine.preparation.encoder import Encoder
 from engine.preparation.plan import Plan
@@ -54,7 +54,11 @@ class Assigner:
         encoded = self.encoder.encode(table, binding, first_row)
         if encoded.dropped is not None:
             encoded.points[encoded.dropped] = self.centers[0]  # Any valid point: its label is not used.
-        slots, distances = nearest(encoded.points, self.centers, metric=self.plan.metric)
+        try:
+            slots, distances = nearest(encoded.points, self.centers, metric=self.plan.metric)
+        except InvalidInput:
+            row = first_row + np.abs(encoded.points).max(axis=1).argmax() + 1
+            raise InvalidInput("out_of_range", f"Row {row} holds a value too large to measure. Correct it.") from None
         reaches = distances
         if encoded.unbounded_points is not None:
             offsets = encoded.unbounded_points - self.centers[slots[encoded.bounded]]

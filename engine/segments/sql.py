@@ -94,7 +94,9 @@ class _Writer:
                 value = f"NULLIF({value}, {_number(null)})"
         cell = f"_centroidal_cell{len(self._cells)}"
         self._cells[cell] = feature
-        self._reading[cell] = f"CASE WHEN {text} IN ({spellings}) THEN NULL ELSE {value} END"
+        # DuckDB turns a long IN list into a join, which is slow to plan and may reorder the rows.
+        missing = f"list_contains([{spellings}], {text})" if self._dialect == "duckdb" else f"{text} IN ({spellings})"
+        self._reading[cell] = f"CASE WHEN {missing} THEN NULL ELSE {value} END"
 
     def _scaled(self, cell: str, feature: NumberFeature | CategoryFeature) -> Iterator[str]:
         if isinstance(feature, CategoryFeature):

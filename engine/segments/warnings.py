@@ -88,8 +88,8 @@ def _capped_cells(model: Model, rows: int) -> Iterator[Notice]:
     for number in _numbers(model):
         if number.capped_cells > max(2, MANY_CAPPED * rows):
             message = (
-                f"{number.capped_cells:,} cells of {quoted(number.name)} ({number.capped_cells / rows:.1%}) were capped "
-                f"at 4 deviations. Try {_column_option(number.name, transform='log')} or another scale."
+                f"{number.capped_cells:,} cells of {quoted(number.name)} ({number.capped_cells / rows:.1%}) were "
+                f"capped at 4 deviations. Try {_column_option(number.name, transform='log')} or another scale."
             )
             yield Notice(code="many_capped", message=message, column=number.name)
 

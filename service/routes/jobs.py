@@ -14,7 +14,7 @@ from engine.preparation.binding import bind_columns
 from service import openapi
 from service.bodies import read_body, read_json
 from service.context import PAGE_ITEMS, Cursor, Limit, ModelReference, Services, WithServices, WithTenant
-from service.fit_requests import checked_fit, decode_fit, digest_of
+from service.fit_requests import checked_fit, decode_fit, digest_of, named_in_the_body
 from service.schemas import FitRequest, PredictionsRequest
 from service.waiting import preferred_wait
 from store.jobs import JobRequest
@@ -99,7 +99,8 @@ async def score_dataset(
 
     def checked(job_id: str) -> JobRequest:
         model = tenant.models.shelf.get(tenant.aliases.resolve(reference))
-        dataset = tenant.datasets.shelf.get(asked.dataset_id)
+        with named_in_the_body():
+            dataset = tenant.datasets.shelf.get(asked.dataset_id)
         bind_columns(model.preparation, [column.name for column in dataset.columns], dataset.read_as.header)
         return JobRequest(id=job_id, kind="predict", name=asked.name, dataset_id=dataset.id, model_id=model.id)
 

@@ -1,0 +1,59 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.tables import fit, messy, month
+
+
+def column(profile, name):
+    return next(entry for entry in profile if entry.column == name)
+
+
+def test_profiles_equal_a_group_by_in_the_datas_own_units():
+    data = messy(4)
+    fitted = fit(data, k=3, features=["spend", "city"], columns={"spend": {"transform": "log"}})
+    report = fitted.findings.report
+    groups = [(data.filter(fitted.labels["cluster"] == cluster.id), cluster.profile) for cluster in report.clusters]
+    for members, profile in [*groups, (data, report.population)]:
+        for name in ("spend", "age"):
+            entry, values = column(profile, name), members[name].drop_nulls().to_numpy()
+            expected = [values.mean(), *np.quantile(values, [0.25, 0.5, 0.75]), members[name].is_null().mean()]
+            assert [entry.mean, entry.q1, entry.median, entry.q3, entry.missing] == pytest.approx(expected)
+            assert entry.used is (name == "spend")
+        assert column(profile, "city").shares["Köln"] == pytest.approx(
+            (members["city"] == "Köln").sum() / members.height
+        )
+
+
+def test_a_large_tables_sample_keeps_a_tiny_cluster():
+    values = np.append(np.random.default_rng(0).normal(size=100_000), [900, 901, 905])
+    fitted = fit(pl.DataFrame({"v": values}), k=2, scale="none")
+    large, tiny = (cluster.profile[0] for cluster in fitted.findings.report.clusters)
+    assert (tiny.mean, tiny.median) == (902, 901)
+    assert large.q3 == pytest.approx(0.674, abs=0.03)
+    assert fitted.findings.picture.labels.count(1) == 3
+
+
+def test_the_columns_that_matter_come_first():
+    data = month().with_columns(noise=np.random.default_rng(0).normal(size=900))
+    report = fit(data, k=3, columns={"noise": {"weight": 0.1}}).findings.report
+    assert report.population[-1].column == report.clusters[2].profile[-1].column == "noise"
+    assert report.population[0].importance > 0.7 > 0.05 > report.population[-1].importance
+
+
+def test_a_cluster_is_described_and_named_by_what_sets_it_apart():
+    data = month().with_columns(city=pl.Series(["Bonn"] * 800 + ["Berlin"] * 100), vip=pl.Series([0] * 800 + [1] * 100))
+    top = fit(data, k=3).findings.report.clusters[2]
+    assert set(top.description.split(", ")) == {"mostly Berlin", "mostly vip", "very high days", "very high spend"}
+    assert top.description.lower().startswith(top.name.lower())
+
+
+def test_default_names_are_distinct_even_when_profiles_are_alike():
+    model = fit(np.random.default_rng(0).random(400).tolist(), k=60).model
+    assert len(set(model.names.values())) == 60
+
+
+def test_the_typical_row_is_the_nearest_member():
+    rows = [{"id": f"c{v}", "v": v} for v in (0, 4, 5, 50, 52, 60, 61, 99)]
+    typical = fit(rows[:7], k=2).findings.report.clusters[1].typical_row
+    assert (typical.row, typical.id, typical.values) == (1, "c4", {"v": 4})
