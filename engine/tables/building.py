@@ -27,7 +27,8 @@ A = TypeVar("A")
 B = TypeVar("B")
 R = TypeVar("R")
 
-_ROWS_WORTH_THREADS = 15_000
+_ROWS_WORTH_THREADS = 8000
+_CELLS_WORTH_THREADS = 400_000
 _MOST_THREADS = 8
 _UNAMBIGUOUS = (Kind.PLAIN, Kind.POINT, Kind.COMMA, Kind.DIGITS, Kind.INFINITE)
 
@@ -44,7 +45,7 @@ def build(source: Source, sink: Sink, options: ReadOptions, limits: ReadLimits) 
 
 def _for_each_column(work: Callable[[A, B], R], rows: int, firsts: Sequence[A], seconds: Sequence[B]) -> list[R]:
     """Long columns are worked on side by side, since Polars and NumPy let go of the GIL."""
-    if rows < _ROWS_WORTH_THREADS:
+    if rows < _ROWS_WORTH_THREADS or rows * len(firsts) < _CELLS_WORTH_THREADS:
         return list(map(work, firsts, seconds))
     with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as pool:
         return list(pool.map(work, firsts, seconds))

@@ -34,10 +34,10 @@ def days_since_1970(dates: list[str | None]) -> Floats | None:
 def _read(text: pl.Series, day: str) -> Floats | None:
     if not text.str.contains(r"^\d{4}" if day.startswith("%Y") else r"^(?:\d\d?\D|\D)").all():
         return None
-    days: Floats = np.full(len(text), np.nan)
+    days = np.full(len(text), np.nan)
     for time in _TIMES:
         moments = text.str.to_datetime(day + time, time_unit="us", strict=False)
         days = np.fmin(days, moments.cast(pl.Int64).to_numpy() / _MICROSECONDS_A_DAY)
         if np.isnan(days).sum() == text.null_count():
-            return days
+            return np.asarray(days, np.float64)
     return None

@@ -60,9 +60,11 @@ class Content:
     def check_if_repetitive(self) -> None:
         """Measure text that packs like a bomb before parsing it, which is many times slower."""
         if self.gzipped and len(self.head) > _BOMB_RATIO * len(zlib.compress(self.head, 1)):
-            lines = 0
+            lines = unbroken = 0
             for chunk in self.chunks(1 << 20):
                 lines += count_byte(chunk, "\n")
+                unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+                self.limits.check_held_whole(unbroken, "A line")
                 self.limits.check_shape(lines - _SPARE_LINES, 0)
 
     def whole(self, what: str) -> bytes:
@@ -122,16 +124,17 @@ class Text:
 
     def blocks(self, size: int) -> Generator[bytes]:
         """Runs of whole lines, of about `size` bytes, each ending in a line feed."""
-        rest = b""
+        parts: list[bytes] = []  # of a line that has not ended yet
         for chunk in _with_line_feeds(self._utf8(size)):
-            end = chunk.rfind(b"\n") + 1
-            if end:
-                yield chunk if end == len(chunk) and not rest else b"".join([rest, memoryview(chunk)[:end]])
-            rest = chunk[end:] if end else rest + chunk
-            if len(rest) > _LONGEST_LINE:
+            if end := chunk.rfind(b"\n") + 1:
+                yield b"".join([*parts, chunk if end == len(chunk) else memoryview(chunk)[:end]])
+                parts = []
+            if end < len(chunk):
+                parts.append(chunk[end:])
+            if sum(map(len, parts)) > _LONGEST_LINE:
                 raise TooLarge("too_large", f"A line is longer than {_LONGEST_LINE:,} bytes. Send one line a row.")
-        if rest:
-            yield rest + b"\n"
+        if parts:
+            yield b"".join([*parts, b"\n"])
 
     def _utf8(self, size: int) -> Iterator[bytes]:
         decoder = codecs.getincrementaldecoder(self.encoding)()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 
@@ -25,6 +26,7 @@ _HEAD_BYTES = 1 << 14
 _LONGEST_HEAD = 1 << 19
 _FILLED_LINE = re.compile(rb"[^\s,;|].*\n")
 _MOST_LINES_A_ROW = 4  # on average, with empty lines
+_OPENING_ROWS = 60
 _SEP_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
@@ -48,6 +50,7 @@ class Delimited(Grid):
         shown = None if separator == NO_SEPARATOR else separator[0]
         read_as = ReadAs(format="csv", encoding=text.encoding, separator=shown)
         super().__init__(layout._replace(skipped=[*range(1, first_line), *layout.skipped]), read_as, expected)
+        self._row_bytes = len(head) // max(head.count("\n"), 1)
         self.large = text.content.size > BLOCK_BYTES // (4 if text.content.gzipped else 1)
 
     def _delimited(self, block: bytes) -> bytes:
@@ -57,7 +60,8 @@ class Delimited(Grid):
     def rows(self) -> Iterator[Batch]:
         line = 1
         notes: list[Row] = []  # lone cells that are a footer if no row follows them
-        for block in whole_records(map(self._delimited, self._blocks())):
+        blocks = whole_records(map(self._delimited, self._blocks()))
+        for block in _one_ahead(blocks) if self.large else blocks:
             if line < self.layout.first_line:
                 *above, block = block.split(b"\n", self.layout.first_line - line)
                 line += len(above)
@@ -72,7 +76,7 @@ class Delimited(Grid):
         blocks = self._text.blocks(BLOCK_BYTES * min(max(len(self.headings) // 100, 1), 8))
         first = next(blocks)
         for _ in range(2 * self.large):
-            cut = first.find(b"\n", BLOCK_BYTES // 16) + 1
+            cut = first.find(b"\n", max(BLOCK_BYTES // 32, _OPENING_ROWS * self._row_bytes)) + 1
             yield first[:cut]
             first = first[cut:]
         yield first
@@ -88,13 +92,13 @@ class Delimited(Grid):
     def _split_irregular(self, block: bytes, first_line: int, notes: list[Row]) -> Batch:
         width = len(self.headings)
         named = Row(0, self.headings).extent if self.layout.header else width
-        rows, lines = [], []
+        rows, lines, empty = [], [], 0
         for line, cells in split_any(block.decode(), self._separator, first_line):
             if len(cells) != width or notes:
-                row = Row(line, [cell.strip() for cell in cells])
-                if not row.filled and width > 1:
-                    self.read_as.empty_rows += 1
+                if width > 1 and not "".join(cells).strip():
+                    empty += 1
                     continue
+                row = Row(line, [cell.strip() for cell in cells])
                 if len(cells) < named and row.filled and len(notes) < MOST_FOOTER_ROWS and self._is_note(row):
                     notes.append(row)
                     continue
@@ -103,6 +107,7 @@ class Delimited(Grid):
                 cells = [*cells, *[""] * width][:width]
             rows.append(cells)
             lines.append(line)
+        self.read_as.empty_rows += empty
         columns = zip(*rows, strict=True) if rows else [()] * width
         series = [pl.Series([cell or None for cell in cells], dtype=pl.String) for cells in columns]
         return Batch(series, np.array(lines, np.int64))
@@ -126,6 +131,15 @@ class Delimited(Grid):
             f"Line {row.line} has {count} cells where the table has {width}: {fault}. {remedy}, "
             f"or upload with separator set if {taken} is the wrong one.",
         )
+
+
+def _one_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Read each block while the one before it is being parsed."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, blocks, b"")
+        while block := coming.result():
+            coming = reader.submit(next, blocks, b"")
+            yield block
 
 
 def _head(text: Text) -> str:

@@ -76,7 +76,7 @@ class Grid(Source):
         repeats = np.full(len(batch.columns[0]), self.layout.header and len(batch.columns) > 1)
         for cells, heading in zip(batch.columns, self.headings, strict=True):
             if heading:
-                if cells.dtype != pl.String or heading.isdigit():
+                if cells.dtype != pl.String or heading.isdigit() or heading > str(cells.max()):
                     return batch
                 repeats &= cells.eq_missing(pl.Series([heading])).to_numpy()
                 if not repeats.any():

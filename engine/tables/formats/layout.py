@@ -148,7 +148,10 @@ class _Body:
             several = len(self._values) > 1
             if (fuller and (several or above[-1].filled < row.filled - 1)) or (apart and self._all_details(above)):
                 return index
-        # Without names to end them, the rows that seemed titles may be sparse data, or a header with gaps.
+        return self._reconsider_titles(rows, start)
+
+    def _reconsider_titles(self, rows: Sequence[Row], start: int) -> int:
+        """Without names to end them, the rows that seemed titles may be sparse data, or a header with gaps."""
         while start and not self._is_all_names(rows[start]):
             above = rows[start - 1]
             if above.filled > 1 and len(above.cells) == self.width and not any(map(_is_value, above.cells)):

@@ -17,7 +17,7 @@ WIDE_GAP = "  "  # columns aligned by two spaces or more, whose cells may hold s
 
 _GAPS = {" ": r"[ \t]+", WIDE_GAP: r"[ \t]{2,}|\t"}
 _QUOTED_OR = r'("[^"\n]*")|'
-_WIDE = 4
+_PLAIN_START = re.compile(rb"[-0-9A-Z]")
 _END = "\0end of block"
 _LONGEST_RECORD = 64 << 20
 
@@ -53,22 +53,22 @@ def whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 def split_regular(block: bytes, separator: str, schema: Sequence[type[pl.DataType]], first_line: int) -> Batch | None:
     """The quick way. None unless the quotes are in order, and every line is empty or fits the schema."""
-    has_quotes, width = b'"' in block, len(schema)
+    has_quotes, width, lines = b'"' in block, len(schema), count_byte(block, "\n")
     if has_quotes and (f'{separator} "'.encode() in block or block.startswith(b' "') or b'\n "' in block):
         return None
-    if width > _WIDE and count_byte(block, "\n") * width > 4 * len(block):
+    if lines * width > 4 * len(block):
         return None  # each empty line would become a whole row of nulls
-    # Polars takes the width, a byte-order mark and any compression from the first line, so it is given a plain one.
-    padded = b"".join([separator.join("0" * width).encode(), b"\n", block])
+    padding = _padding(block, separator, width)
     try:
         named = {str(position): dtype for position, dtype in enumerate(schema)}
-        frame = pl.read_csv(padded, has_header=False, separator=separator, schema=named).slice(1)
+        frame = pl.read_csv(padding + block, has_header=False, separator=separator, schema=named)
+        frame = frame.slice(1) if padding else frame
     except pl.exceptions.PolarsError:
         return None
     spans = np.ones(frame.height, np.int64)
-    if has_quotes and count_byte(block, "\n") != frame.height:
+    if lines != frame.height:
         spans += _count_in_cells(frame, "\n")
-        if spans.sum() != count_byte(block, "\n"):
+        if spans.sum() != lines:
             return None
     columns = frame.get_columns()
     if width > 1 and columns[-1].has_nulls():  # Polars fills a short row with nulls
@@ -78,6 +78,13 @@ def split_regular(block: bytes, separator: str, schema: Sequence[type[pl.DataTyp
         if count_byte(block, separator) - inside != (frame.height - empty) * (width - 1):
             return None
     return Batch(columns, first_line + np.cumsum(spans) - spans)
+
+
+def _padding(block: bytes, separator: str, width: int) -> bytes:
+    """Polars takes the width, a byte-order mark and any compression from the first line, so that must be plain."""
+    first = block[: block.find(b"\n")]
+    plain = _PLAIN_START.match(first) and b'"' not in first and first.count(separator.encode()) == width - 1
+    return b"" if plain else separator.join("0" * width).encode() + b"\n"
 
 
 def _count_in_cells(frame: pl.DataFrame, character: str) -> NDArray[np.int64]:

@@ -7,8 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import clevercsv
-
 from engine.errors import InvalidInput
 from engine.tables.cells.spelling import GAPS, NUMBERS, Kind, spelling
 from engine.tables.formats.records import NO_SEPARATOR, WIDE_GAP
@@ -21,6 +19,8 @@ _FRACTION_DIGITS = re.compile(r"(?<=\d\.\d)\d+")
 _WITH_COMMA = re.compile(r"[-+]?[\d.]+,[\d,.]+(?:[eE][-+]?\d+)?")
 _LINES = 40
 _LATER_LINES = 5
+_MARKS = 60  # of a line, that show its dialect
+_CELL_LENGTH = 30
 _CELLS = 40  # of a line, that show whether it is aligned
 
 
@@ -35,7 +35,7 @@ def find_separator(head: str) -> str:
 
 def _sniff(lines: Sequence[str], later: Sequence[str]) -> str:
     shown = [*lines[: min(2, len(lines) - len(later))], *later]
-    sample = _FRACTION_DIGITS.sub("", _DISTRACTIONS.sub("", "\n".join(shown)))
+    sample = _FRACTION_DIGITS.sub("", _DISTRACTIONS.sub("", "\n".join(map(_beginning, shown))))
     candidates = set(_SEPARATORS.intersection(sample))
     # A cell often holds one comma, so commas give way to a mark that is as widespread and splits the lines evenly.
     with_commas = sum("," in line for line in lines)
@@ -44,14 +44,22 @@ def _sniff(lines: Sequence[str], later: Sequence[str]) -> str:
         even = count and all(line.count(mark) == count and line.count(",") <= count + 1 for line in later)
         if even and sum(mark in line for line in lines) >= with_commas:
             candidates.discard(",")
-    if not candidates:
-        return NO_SEPARATOR
+    if len(candidates) < 2 and all(candidates <= set(line) for line in later):  # nothing to choose between
+        return candidates.pop() if candidates else NO_SEPARATOR
+    import clevercsv  # slow to import, and most files have one candidate
+
     hidden = dict.fromkeys(map(ord, _SEPARATORS - candidates))
     dialect = clevercsv.Sniffer().sniff(sample.translate(hidden), delimiters=sorted(candidates))
     if dialect is None:
         detail = "More than one character could separate the cells. Upload with separator set to the right one."
         raise InvalidInput("ambiguous_separator", detail)
     return dialect.delimiter or NO_SEPARATOR
+
+
+def _beginning(line: str) -> str:
+    """The first cells of a line, with long ones cut short."""
+    pieces = re.split(r"([\t;|,])", line, maxsplit=_MARKS)[: 2 * _MARKS - 1]
+    return "".join(piece[:_CELL_LENGTH] for piece in pieces)
 
 
 def _is_number(cell: str) -> bool:

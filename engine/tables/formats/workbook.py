@@ -1,7 +1,5 @@
 """Excel workbooks."""
 
-import io
-import zipfile
 from collections.abc import Generator, Iterator, Sequence
 
 import fastexcel
@@ -9,24 +7,23 @@ import numpy as np
 import polars as pl
 
 from engine.errors import InvalidInput, quoted
-from engine.tables.formats.content import Content, not_a_table
+from engine.tables.formats.archive import check_archive
+from engine.tables.formats.content import Content
 from engine.tables.formats.grid import Grid
 from engine.tables.formats.layout import HEAD_ROWS, Row, find_layout
 from engine.tables.formats.source import Batch, no_rows
 from engine.tables.info import ReadAs
-from engine.tables.options import ReadLimits, ReadOptions
+from engine.tables.options import ReadOptions
 
 ZIP_MAGIC = b"PK\x03\x04"
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
-_LONGEST_TAG = 1000
-_BYTES_A_CELL = 32  # the reader holds the whole rectangle of a sheet, empty cells too
 
 
 class Workbook(Grid):
     def __init__(self, content: Content, options: ReadOptions, expected: Sequence[str]) -> None:
         data = content.whole("A workbook")
         if data.startswith(ZIP_MAGIC):
-            _check_archive(data, content.limits)
+            check_archive(data, content.limits)
         reader = fastexcel.read_excel(data)
         name, sheet = _choose_sheet(reader, options.sheet)
         content.limits.check_shape(max(sheet.height - HEAD_ROWS, 0), sheet.width)
@@ -90,30 +87,3 @@ def _typed(cells: pl.Series) -> pl.Series:
     if floats.null_count() == cells.null_count() and not cells.str.contains(r"^0\d|\.\d*0$|^\d{16,}$").any():
         return floats
     return cells
-
-
-def _check_archive(data: bytes, limits: ReadLimits) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
-            raise not_a_table("a zip archive that is not an .xlsx workbook")
-        limits.check_held_whole(sum(member.file_size for member in archive.infolist()), "A workbook")
-        for member in archive.infolist():
-            rows = columns = 0
-            with archive.open(member) as stream:  # reading to the end also proves the stated size
-                chunk = b""
-                while more := stream.read(4 << 20):
-                    chunk = chunk[-_LONGEST_TAG:] + more
-                    far_row, far_column = _farthest_cell(chunk)
-                    rows, columns = max(rows, far_row), max(columns, far_column)
-            limits.check_held_whole(rows * columns * _BYTES_A_CELL, f"A sheet of {rows:,} rows by {columns:,} columns")
-
-
-def _farthest_cell(xml: bytes) -> tuple[int, int]:
-    """The last row and the last column that hold a value."""
-    text = pl.Series([xml.decode("latin-1")])
-    tags = text.str.extract_all(r"""\sr=["'][A-Z]{1,7}[0-9]{1,10}["'](?:[^<>]*[^/<>])?>""").explode().drop_nulls()
-    if tags.is_empty():
-        return 0, 0
-    rows = tags.str.extract("([0-9]+)").cast(pl.Int64).to_numpy().max()
-    letters = max(tags.str.extract("([A-Z]+)").unique().to_list(), key=lambda name: (len(name), name))
-    return int(rows), sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))

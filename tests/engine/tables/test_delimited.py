@@ -176,7 +176,7 @@ def test_overrides_settle_what_was_guessed():
     assert labels(read("a,b\nc,d\n", header=False), "x0") == ["a", "c"]
     assert cells(read("a:b\n1:2\n", separator=":")) == {"a": [1], "b": [2]}
     assert numbers(read("1,5\n2,5\n", separator="tab"), "x0") == [1.5, 2.5]
-    assert labels(read("имя,n\nШуя,1\n".encode("cp1251"), encoding="cp1251"), "имя") == ["Шуя"]
+    assert labels(read("имя,n\nШля,1\n".encode("cp1251"), encoding="cp1251"), "имя") == ["Шля"]
     assert "Line 2 is not utf-8" in refusal(read, CLEAN.encode("cp1252"), encoding="utf-8")
 
 

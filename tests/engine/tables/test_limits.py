@@ -69,8 +69,14 @@ def test_a_sheet_with_one_far_cell_is_refused_before_it_is_laid_out(upload):
         sheet = book.add_worksheet()
         sheet.write("A1", 1)
         sheet.write("XFD1048576", 2)
-    with pytest.raises(TooLarge, match="1,048,576 rows"):
+    with pytest.raises(TooLarge, match="1,048,576 by"):
         upload(buffer.getvalue())
+
+
+def test_a_long_shared_string_counts_in_every_cell_that_holds_it(upload):
+    assert upload(workbook(data=[["a", "b"], ["x" * 30_000, 1], *[["y", 2]] * 99]), MEGABYTE).rows == 100
+    with pytest.raises(TooLarge):
+        upload(workbook(data=[["a", "b"], *[["x" * 30_000, 1]] * 100]), MEGABYTE)
 
 
 def test_an_array_header_is_not_believed(upload):
