@@ -68,7 +68,7 @@ def chart(draw: Callable[[Axes], None], width: int = 440, height: int = 270) -> 
 
 
 class _ShortNumbers(Formatter):
-    """Ticks such as 0.25, 1,500 and 2.5M, with as many digits as it takes to tell them apart."""
+    """Ticks such as 0.25, 1,500 and 2.5M, with as many digits as it takes to be exact."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         return self.format_ticks([x])[0]
@@ -77,9 +77,8 @@ class _ShortNumbers(Formatter):
         largest = max(map(abs, values), default=0)
         units = [(1e9, "B"), (1e6, "M"), (1e3, "k")] if 1e4 <= largest < 1e12 else []
         unit, suffix = next(((unit, suffix) for unit, suffix in units if largest >= unit), (1, ""))
-        ticks = [0 if abs(value) < largest * 1e-12 else value / unit for value in values]
-        for digits in range(3, 13):
-            labels = [number(tick, digits) + suffix if tick else "0" for tick in ticks]
-            if len(set(labels)) == len(labels):
-                break
-        return labels
+        noise = largest / unit * 1e-13
+        ticks = [0 if abs(value / unit) <= noise else value / unit for value in values]
+        exact = (d for d in range(3, 15) if all(abs(float(f"{tick:.{d}g}") - tick) <= noise for tick in ticks))
+        digits = next(exact, 15)
+        return [number(tick, digits) + suffix if tick else "0" for tick in ticks]

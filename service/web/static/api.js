@@ -19,7 +19,9 @@ export class Problem extends Error {
 export async function request(method, path, { query = {}, json, body, headers = {}, signal } = {}) {
   const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
   const search = new URLSearchParams(pairs.filter(([, value]) => value !== null && value !== ""));
-  const content = json ? { body: JSON.stringify(json), headers: { ...headers, "Content-Type": "application/json" } } : {};
+  const content = json
+    ? { body: JSON.stringify(json), headers: { ...headers, "Content-Type": "application/json" } }
+    : {};
   for (;;) {
     const response = await send(`v1/${path}?${search}`, { method, body, headers, signal, ...content });
     if (response.ok) return response;

@@ -26,7 +26,7 @@ export function columnPicker(dataset, start) {
     const chosen = ticked();
     const columns = (chosen.length ? chosen : picks).map((pick) => [pick.column.name, pick.options()]);
     return {
-      features: chosen.length ? chosen.map((pick) => pick.column.name) : undefined,
+      features: chosen.length ? chosen.map((pick) => pick.column.name) : null,
       columns: Object.fromEntries(columns.filter(([, own]) => Object.values(own).some((value) => value !== null))),
     };
   }
@@ -38,12 +38,24 @@ export function columnPicker(dataset, start) {
       { class: "heading" },
       h("h2", {}, "Columns"),
       actions(
-        button("Tick all numbers", tickWhere((column) => column.type === "numeric"), "link"),
-        button("Tick none", tickWhere(() => false), "link"),
+        button(
+          "Tick all numbers",
+          tickWhere((column) => column.type === "numeric"),
+          "link",
+        ),
+        button(
+          "Tick none",
+          tickWhere(() => false),
+          "link",
+        ),
       ),
     ),
     summary,
-    table(["Column", "Holds", "Missing", "Log scale"], h("tbody", { onchange: summarise }, picks.map(rowFor)), "columns"),
+    table(
+      ["Column", "Holds", "Missing", "Log scale"],
+      h("tbody", { onchange: summarise }, picks.map(rowFor)),
+      "columns",
+    ),
     muted("A log scale suits amounts, such as spending, where a few rows are far larger than the rest."),
   );
   return { element, options };
@@ -52,7 +64,11 @@ export function columnPicker(dataset, start) {
 function pickFor(column, start) {
   const before = new Map(Object.entries(start.columns ?? {})).get(column.name);
   const use = h("input", { type: "checkbox", checked: start.features?.includes(column.name) });
-  const log = h("input", { type: "checkbox", checked: before?.transform === "log", "aria-label": `Log scale for ${column.name}` });
+  const log = h("input", {
+    type: "checkbox",
+    checked: before?.transform === "log",
+    "aria-label": `Log scale for ${column.name}`,
+  });
   return { column, use, log, options: () => ({ ...before, transform: log.checked ? "log" : null }) };
 }
 

@@ -2,7 +2,7 @@
 
 import { call, get } from "./api.js";
 import { columnPicker } from "./columns.js";
-import { disclosure, errorBox, field, h, heading, panel, stack, submitButton } from "./dom.js";
+import { actions, button, disclosure, errorBox, field, h, heading, notice, panel, stack, submitButton } from "./dom.js";
 import { kPicker, moreOptions } from "./options.js";
 import { describeReading, overridesForm } from "./reading.js";
 import { upload, uploads } from "./upload.js";
@@ -30,7 +30,25 @@ function readingPanel(dataset, left) {
   return panel(
     h("h2", {}, "How it was read"),
     h("p", {}, describeReading(dataset.read_as)),
+    file && straysOffer(dataset, (words) => readAgain({ ...overrides, null: [...dataset.read_as.null, ...words] })),
     disclosure("Read it differently", form),
+  );
+}
+
+/** A word among numbers would fail the fit, and most often means that the value is missing. */
+function straysOffer(dataset, readAsMissing) {
+  const words = [...new Set(dataset.columns.flatMap(({ stray }) => stray?.value ?? []))];
+  if (!words.length) return null;
+  const errors = errorBox();
+  return stack(
+    notice(`Columns of numbers also hold ${words.map((word) => `“${word}”`).join(", ")}, which can't be clustered.`),
+    errors.element,
+    actions(
+      button(
+        "Count as missing",
+        errors.guard(() => readAsMissing(words)),
+      ),
+    ),
   );
 }
 
@@ -44,5 +62,10 @@ function fitForm(dataset, start) {
     lastRequests.set(dataset.id, request);
     location.hash = `#/jobs/${job.id}`;
   });
-  return h("form", { class: "split", onsubmit: submit }, columns, panel(k, more, errors.element, submitButton("Find segments")));
+  return h(
+    "form",
+    { class: "split", onsubmit: submit },
+    columns,
+    panel(k, more, errors.element, submitButton("Find segments")),
+  );
 }

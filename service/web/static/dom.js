@@ -39,16 +39,33 @@ export function heading(title, subtitle, ...buttons) {
 
 /** `choices` are pairs of a value and its label. */
 export function select(choices, chosen = "") {
-  return h("select", {}, choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    {},
+    choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 export function table(columns, body, kind) {
-  const head = h("thead", {}, h("tr", {}, columns.map((column) => h("th", { scope: "col" }, column))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      columns.map((column) => h("th", { scope: "col" }, column)),
+    ),
+  );
   return h("div", { class: `scroll ${kind}` }, h("table", {}, head, body));
 }
 
 export function row(header, ...cells) {
-  return h("tr", {}, h("th", { scope: "row" }, header), cells.map((cell) => h("td", {}, cell)));
+  return h(
+    "tr",
+    {},
+    h("th", { scope: "row" }, header),
+    cells.map((cell) => h("td", {}, cell)),
+  );
 }
 
 /** `labels` maps the last part of each tab's address to its text. */
@@ -62,6 +79,8 @@ export function badge(model, id) {
   const tones = 10;
   return h("span", { class: `badge tone-${model.clusters.findIndex((cluster) => cluster.id === id) % tones}` }, id);
 }
+
+export const errorText = (message) => h("p", { class: "error", role: "alert" }, message);
 
 /** A place for errors, and a way to make listeners whose failures show there. */
 export function errorBox() {

@@ -28,7 +28,10 @@ export async function historyView(left, tab) {
   const columns = { ...COLUMNS[collection], Created: (item) => moment(item.created_at) };
   const body = h("tbody");
   const errors = errorBox();
-  const more = button("Show more", errors.guard(async () => (await addPage())[0]?.querySelector("a").focus()));
+  const more = button(
+    "Show more",
+    errors.guard(async () => (await addPage())[0]?.querySelector("a").focus()),
+  );
   let cursor = null;
 
   async function addPage() {

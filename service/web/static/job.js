@@ -1,16 +1,29 @@
 // A job: its progress while it runs, and how it ended.
 
 import { call, download, get } from "./api.js";
-import { actions, button, errorBox, fill, h, heading, linkButton, muted, narrow, notice, panel } from "./dom.js";
+import {
+  actions,
+  button,
+  errorBox,
+  errorText,
+  fill,
+  h,
+  heading,
+  linkButton,
+  muted,
+  narrow,
+  notice,
+  panel,
+} from "./dom.js";
 import { moment, titleOf } from "./words.js";
 
 const WAIT_SECONDS = 1;
-const RETRY_MILLISECONDS = 2000;
+const RETRY_MILLISECONDS = 1000;
 
 export async function jobView(left, id) {
   const job = await get(`jobs/${id}`);
   const body = panel();
-  follow(job, body, left).catch((error) => fill(body, h("p", { class: "error", role: "alert" }, error.message)));
+  follow(job, body, left).catch((error) => fill(body, errorText(error.message)));
   return narrow(heading(titleOf(job), `Submitted ${moment(job.created_at)}`), body);
 }
 
@@ -37,7 +50,10 @@ function progressParts({ id, kind }) {
   const status = h("p", { role: "status" });
   const bar = h("progress", { "aria-label": "Progress" });
   const errors = errorBox();
-  const cancel = button("Cancel", errors.guard(() => call("POST", `jobs/${id}/cancel`)));
+  const cancel = button(
+    "Cancel",
+    errors.guard(() => call("POST", `jobs/${id}/cancel`)),
+  );
   const say = (text) => (status.textContent = text);
 
   function show(job) {
@@ -57,9 +73,12 @@ function progressParts({ id, kind }) {
 
 function ending(job) {
   const title = (text) => h("h2", { tabindex: -1 }, text);
-  const adjust = job.kind === "fit" && job.dataset_id && linkButton("Back to the settings", `#/datasets/${job.dataset_id}`, "primary");
+  const adjust =
+    job.kind === "fit" &&
+    job.dataset_id &&
+    linkButton("Back to the settings", `#/datasets/${job.dataset_id}`, "primary");
   const onward = actions(adjust, linkButton("Start again", "#/"));
-  if (job.status === "failed") return [title("The job failed"), h("p", { class: "error", role: "alert" }, job.error.detail), onward];
+  if (job.status === "failed") return [title("The job failed"), errorText(job.error.detail), onward];
   if (job.status === "canceled") return [title("The job was canceled"), muted("It left no result."), onward];
   if (job.kind === "fit") return [title("The job succeeded"), muted("Its model has since been deleted."), onward];
   return [title("The rows are labelled"), ...scoring(job)];
@@ -70,7 +89,9 @@ function scoring({ id, drift, warnings }) {
   const save = errors.guard(() => download(`jobs/${id}/labels`, { format: "csv" }, "labels.csv"));
   const moved = drift.columns.map(({ column }) => column).join(", ") || "the sizes of the segments";
   return [
-    drift.detected ? notice(`They differ from the training rows in ${moved}. Consider a refit.`) : muted("They look like the training rows."),
+    drift.detected
+      ? notice(`They differ from the training rows in ${moved}. Consider a refit.`)
+      : muted("They look like the training rows."),
     ...warnings.map(({ message }) => notice(message)),
     errors.element,
     actions(button("Download labels", save, "primary")),

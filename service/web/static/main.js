@@ -1,7 +1,7 @@
 // Shows the view that the address names, so that Back, Reload and bookmarks all work.
 
 import { datasetView } from "./dataset.js";
-import { actions, button, h, heading, linkButton, narrow } from "./dom.js";
+import { actions, button, errorText, heading, linkButton, narrow } from "./dom.js";
 import { historyView } from "./history.js";
 import { jobView } from "./job.js";
 import { modelView } from "./model.js";
@@ -40,7 +40,7 @@ async function show() {
 function errorView(error) {
   return narrow(
     heading("This can't be shown"),
-    h("p", { class: "error", role: "alert" }, error.message),
+    errorText(error.message),
     actions(button("Try again", show, "primary"), linkButton("Start again", "#/")),
   );
 }

@@ -1,7 +1,7 @@
 // A model: its report, its downloads, and the tabs that rename its segments and try it out.
 
 import { download, get, request } from "./api.js";
-import { button, errorBox, fill, h, heading, linkButton, muted, stack, tabs } from "./dom.js";
+import { button, errorBox, errorText, fill, h, heading, linkButton, muted, stack, tabs } from "./dom.js";
 import { namesForm } from "./names.js";
 import { predictionForm } from "./predict.js";
 import { counted, moment, titleOf } from "./words.js";
@@ -32,7 +32,7 @@ function reportFrame(model, left) {
   const place = h("div", {}, muted("Drawing the report…"));
   request("GET", `models/${model.id}/report`, { query: { format: "html" }, signal: left })
     .then(async (response) => fill(place, frameOf(await response.text(), left)))
-    .catch((error) => fill(place, h("p", { class: "error", role: "alert" }, error.message)));
+    .catch((error) => fill(place, errorText(error.message)));
   return place;
 }
 

@@ -7,7 +7,13 @@ import { counted } from "./words.js";
 export function namesForm(model) {
   const entries = model.clusters.map((cluster) => ({
     cluster,
-    input: h("input", { value: cluster.name, required: true, maxlength: 200, dir: "auto", "aria-label": `Name of segment ${cluster.id}` }),
+    input: h("input", {
+      value: cluster.name,
+      required: true,
+      maxlength: 200,
+      dir: "auto",
+      "aria-label": `Name of segment ${cluster.id}`,
+    }),
   }));
   const status = h("span", { class: "muted", role: "status" });
   const errors = errorBox();
@@ -22,7 +28,13 @@ export function namesForm(model) {
   });
 
   const line = ({ cluster, input }) =>
-    h("div", { class: "rename" }, badge(model, cluster.id), input, h("span", { class: "muted" }, counted(cluster.size, "row")));
+    h(
+      "div",
+      { class: "rename" },
+      badge(model, cluster.id),
+      input,
+      h("span", { class: "muted" }, counted(cluster.size, "row")),
+    );
   return h(
     "form",
     { class: "panel stack", onsubmit: save, oninput: () => (status.textContent = "") },

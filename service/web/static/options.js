@@ -24,7 +24,11 @@ export function kPicker({ k }) {
   const isExact = typeof k === "number";
   const count = (label, value) => h("input", { type: "number", min: 1, required: true, value, "aria-label": label });
   const radio = (checked) => h("input", { type: "radio", name: "k", checked, onchange: enableChosen });
-  const [min, max, exact] = [count("Fewest segments", k?.min ?? 2), count("Most segments", k?.max ?? 10), count("Number of segments", isExact ? k : 4)];
+  const [min, max, exact] = [
+    count("Fewest segments", k?.min ?? 2),
+    count("Most segments", k?.max ?? 10),
+    count("Number of segments", isExact ? k : 4),
+  ];
   const [automatic, fixed] = [radio(!isExact), radio(isExact)];
 
   function enableChosen() {
@@ -40,7 +44,9 @@ export function kPicker({ k }) {
     h("div", { class: "inline" }, h("label", { class: "choice" }, automatic, "Automatic"), min, "to", max),
     h("div", { class: "inline" }, h("label", { class: "choice" }, fixed, "Exactly"), exact),
   );
-  const options = () => ({ k: fixed.checked ? exact.valueAsNumber : { min: min.valueAsNumber, max: max.valueAsNumber } });
+  const options = () => ({
+    k: fixed.checked ? exact.valueAsNumber : { min: min.valueAsNumber, max: max.valueAsNumber },
+  });
   return { element, options };
 }
 
@@ -51,22 +57,38 @@ export function moreOptions(dataset, start) {
     ["scale", "Scaling", select(SCALES, start.scale)],
     ["missing", "Missing values", select(MISSING, start.missing)],
     ["metric", "Distance", select(METRICS, start.metric)],
+    ["pca", "Principal components", h("input", { type: "number", min: 1, value: start.pca, placeholder: "No PCA" })],
     ["id_column", "Id column", select([["", "Automatic"], ...columns(() => true)], start.id_column)],
-    ["weight_column", "Row weights", select([["", "None"], ...columns(({ type }) => type === "numeric")], start.weight_column)],
+    [
+      "weight_column",
+      "Row weights",
+      select([["", "None"], ...columns(({ type }) => type === "numeric")], start.weight_column),
+    ],
   ];
   const previous = select([["", "None"]]);
   controls.push(["previous_model", "Keep the ids and names of", previous]);
 
-  const element = disclosure("More options", controls.map(([, label, control]) => field(label, control)));
+  const element = disclosure(
+    "More options",
+    controls.map(([, label, control]) => field(label, control)),
+  );
   element.addEventListener("toggle", () => offerModels(previous), { once: true });
-  const options = () => Object.fromEntries(controls.map(([name, , { value }]) => [name, value.trim() ? value : undefined]));
+  const options = () => Object.fromEntries(controls.map(([name, , control]) => [name, valueOf(control)]));
   return { element, options };
+}
+
+/** Null, since an option that is left out would be taken from the previous model and not from this form. */
+function valueOf({ type, value }) {
+  if (!value.trim()) return null;
+  return type === "number" ? Number(value) : value;
 }
 
 async function offerModels(choice) {
   try {
     const { items } = await get("models", { query: { limit: 20 } });
-    choice.append(...items.map((model) => h("option", { value: model.id }, `${titleOf(model)}, ${moment(model.created_at)}`)));
+    choice.append(
+      ...items.map((model) => h("option", { value: model.id }, `${titleOf(model)}, ${moment(model.created_at)}`)),
+    );
   } catch (error) {
     choice.append(h("option", { disabled: true }, error.message));
   }

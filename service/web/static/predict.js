@@ -5,19 +5,26 @@ import { actions, badge, errorBox, field, fields, fill, h, muted, notice, select
 
 export function predictionForm(model) {
   const example = model.clusters[0].centroid;
-  const entries = model.preparation.features.map((feature) => ({ feature, control: controlFor(feature, example[feature.name]) }));
+  const entries = model.preparation.features.map((feature) => ({
+    feature,
+    control: controlFor(feature, example[feature.name]),
+  }));
   const answer = h("div", { class: "answer stack tight live", role: "status" });
   const errors = errorBox();
   const predict = errors.guard(async () => {
     fill(answer);
-    const row = Object.fromEntries(entries.map(({ feature, control }) => [feature.name, cellOf(feature, control.value)]));
+    const row = Object.fromEntries(
+      entries.map(({ feature, control }) => [feature.name, cellOf(feature, control.value)]),
+    );
     fill(answer, inWords(model, await call("POST", `models/${model.id}/predict`, { json: { data: [row] } })));
     answer.scrollIntoView({ block: "nearest" });
   });
   return h(
     "form",
     { class: "panel stack", onsubmit: predict, oninput: () => fill(answer) },
-    muted("Describe a row to see which segment it falls in. The values start at the middle of the first segment; an empty one counts as missing."),
+    muted(
+      "Describe a row to see which segment it falls in. Numbers start at their medians. An empty one counts as missing.",
+    ),
     fields(entries.map(({ feature, control }) => field(feature.name, control))),
     actions(submitButton("Predict")),
     errors.element,
@@ -30,17 +37,20 @@ function controlFor(feature, example) {
     const levels = feature.levels.filter((level) => level !== null).map((level) => [level, level]);
     return select([...levels, ["", "(missing)"]], String(example ?? ""));
   }
-  const value = [example ?? []].flat().map(rounded).join(", ");
-  return h("input", feature.type === "vector" ? { value } : { value, type: "number", step: "any" });
+  if (feature.type === "vector") return h("input", { value: example?.map(rounded).join(", ") });
+  return h("input", { type: "number", step: "any", value: rounded(feature.fill) });
 }
 
-const rounded = (value) => Number(Math.abs(value) >= 1 ? value.toFixed(2) : value.toPrecision(3));
+const rounded = (value) => Number(Math.abs(value) >= 100 ? value.toFixed(2) : value.toPrecision(4));
 
 function cellOf(feature, text) {
   if (!text.trim()) return null;
   if (feature.type === "categorical") return text;
   if (feature.type === "numeric") return Number(text);
-  const numbers = text.split(/[\s,[\]]+/).filter(Boolean).map(Number);
+  const numbers = text
+    .split(/[\s,[\]]+/)
+    .filter(Boolean)
+    .map(Number);
   if (!numbers.every(Number.isFinite)) throw new Error(`${feature.name} takes numbers, separated by commas.`);
   return numbers;
 }

@@ -42,11 +42,30 @@ export function overridesForm(overrides, readAs, readAgain, ...extraFields) {
   const suits = (...formats) => !readAs || formats.includes(readAs.format);
   const choose = (name, choices) => select([AUTOMATIC, ...choices], overrides[name]);
   const type = (name, list) => h("input", { value: overrides[name], placeholder: "Automatic", list });
-  const sheet = readAs?.sheets ? choose("sheet", readAs.sheets.map((name) => [name, name])) : type("sheet");
+  const sheet = readAs?.sheets
+    ? choose(
+        "sheet",
+        readAs.sheets.map((name) => [name, name]),
+      )
+    : type("sheet");
   const controls = [
-    suits("csv", "excel") && ["header", "First row", choose("header", [["true", "Column names"], ["false", "Data"]])],
+    suits("csv", "excel") && [
+      "header",
+      "First row",
+      choose("header", [
+        ["true", "Column names"],
+        ["false", "Data"],
+      ]),
+    ],
     suits("csv") && ["separator", "Separator", choose("separator", Object.entries(SEPARATORS).map(capitalised))],
-    ["decimal", "Decimal mark", choose("decimal", [[".", "Point (1,234.5)"], [",", "Comma (1.234,5)"]])],
+    [
+      "decimal",
+      "Decimal mark",
+      choose("decimal", [
+        [".", "Point (1,234.5)"],
+        [",", "Comma (1.234,5)"],
+      ]),
+    ],
     suits("csv") && ["encoding", "Encoding", type("encoding", "encodings")],
     suits("excel") && ["sheet", "Excel sheet", sheet],
   ].filter(Boolean);
@@ -56,14 +75,25 @@ export function overridesForm(overrides, readAs, readAgain, ...extraFields) {
   const submit = errors.guard(() =>
     readAgain({
       ...Object.fromEntries(controls.map(([name, , control]) => [name, control.value])),
-      null: nulls.value.split(";").map((word) => word.trim()).filter(Boolean),
+      null: nulls.value
+        .split(";")
+        .map((word) => word.trim())
+        .filter(Boolean),
     }),
   );
   return h(
     "form",
     { class: "stack", onsubmit: submit },
-    fields(extraFields, controls.map(([, label, control]) => field(label, control)), field("Also means missing", nulls)),
-    h("datalist", { id: "encodings" }, ENCODINGS.map((value) => h("option", { value }))),
+    fields(
+      extraFields,
+      controls.map(([, label, control]) => field(label, control)),
+      field("Also means missing", nulls),
+    ),
+    h(
+      "datalist",
+      { id: "encodings" },
+      ENCODINGS.map((value) => h("option", { value })),
+    ),
     errors.element,
     actions(submitButton("Read the file again", null)),
   );

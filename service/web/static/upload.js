@@ -1,7 +1,7 @@
 // The first step: choosing a file and sending it.
 
-import { call } from "./api.js";
-import { actions, button, fill, h, heading, muted, narrow, panel, stack } from "./dom.js";
+import { call, get } from "./api.js";
+import { actions, button, errorText, fill, h, heading, muted, narrow, panel, stack } from "./dom.js";
 import { overridesForm } from "./reading.js";
 import { asName } from "./words.js";
 
@@ -15,7 +15,18 @@ const STEPS = [
 export const uploads = new Map();
 
 export async function upload(file, overrides, signal) {
-  const dataset = await call("POST", "datasets", { query: { name: asName(file.name), ...overrides }, body: file, signal });
+  await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Error("The file can't be opened, or has changed since you chose it. Choose it again.");
+    });
+  await get("datasets", { query: { limit: 1 }, signal }); // Settles the key, so that a large file is sent only once.
+  const dataset = await call("POST", "datasets", {
+    query: { name: asName(file.name), ...overrides },
+    body: file,
+    signal,
+  });
   uploads.set(dataset.id, { file, overrides });
   location.hash = `#/datasets/${dataset.id}`;
 }
@@ -32,7 +43,10 @@ export function uploadView(left) {
       await upload(file, overrides, AbortSignal.any([left, current.signal]));
     } catch (error) {
       if (current.signal.aborted || left.aborted) return;
-      fill(outcome, refusal(file, error, overrides, (changed) => send(file, changed)));
+      fill(
+        outcome,
+        refusal(file, error, overrides, (changed) => send(file, changed)),
+      );
       outcome.querySelector("h2").focus();
     }
   }
@@ -86,7 +100,7 @@ function refusal(file, error, overrides, retry) {
   const misread = [400, 422].includes(error.status);
   return panel(
     h("h2", { tabindex: -1 }, `${file.name} could not be ${misread ? "read" : "uploaded"}`),
-    h("p", { class: "error", role: "alert" }, error.message),
+    errorText(error.message),
     misread && muted("Mend the file and drop it again, or say how to read it:"),
     misread ? overridesForm(overrides, null, retry) : actions(button("Try again", () => retry(overrides))),
   );
