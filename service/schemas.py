@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from engine.options import FitOptions, Strict
+from engine.preparation.selection import Exclusion
 from engine.segments.model import Notice
 from engine.tables import Column, ReadAs, ReadOptions
 
@@ -35,6 +36,11 @@ class DatasetView(BaseModel):
     rows: int
     columns: list[Column]
     read_as: ReadAs
+
+
+class AutomaticFeatures(BaseModel):
+    features: list[str]
+    excluded: list[Exclusion]
 
 
 class FitRequest(FitOptions):

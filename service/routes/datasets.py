@@ -5,11 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from engine.options import FitOptions
+from engine.preparation.selection import select
 from engine.tables import convert
 from service import openapi
 from service.bodies import save_upload
 from service.context import PAGE_ITEMS, Cursor, Limit, WithServices, WithTenant
-from service.schemas import DatasetView, UploadOptions
+from service.schemas import AutomaticFeatures, DatasetView, UploadOptions
 from store.directory import disk_errors
 from store.shelf import Page
 
@@ -50,6 +52,14 @@ def list_datasets(tenant: WithTenant, limit: Limit = PAGE_ITEMS, cursor: Cursor 
 @router.get("/{dataset_id}")
 def get_dataset(dataset_id: str, tenant: WithTenant) -> DatasetView:
     return DatasetView.model_validate(tenant.datasets.shelf.get(dataset_id))
+
+
+@router.get("/{dataset_id}/features")
+def get_automatic_features(dataset_id: str, tenant: WithTenant) -> AutomaticFeatures:
+    """The columns that a fit with no options would cluster on, and why it would leave out the others."""
+    with tenant.datasets.table(dataset_id, tenant.datasets.shelf.get(dataset_id)) as table:
+        selection = select(table, FitOptions())
+    return AutomaticFeatures(features=list(selection.features), excluded=selection.excluded)
 
 
 @router.delete("/{dataset_id}", status_code=204)

@@ -40,6 +40,13 @@ def test_an_upload_says_how_it_was_read(server, dataset):
     assert server.get(f"/v1/datasets/{dataset['id']}") == dataset
 
 
+def test_the_automatic_features_are_known_before_a_fit(server, dataset, model):
+    foreseen = server.get(f"/v1/datasets/{dataset['id']}/features")
+    assert foreseen == {"features": model["features"], "excluded": model["excluded"]}
+    words = server.upload(b"note\n" + b"".join(b"dear %c\n" % letter for letter in b"abcdef"))
+    assert problem(server.http.get(f"/v1/datasets/{words['id']}/features"))[:2] == (422, "no_features")
+
+
 def test_a_multipart_upload_is_named_after_its_file(server):
     dataset = server.call("POST", "/v1/datasets", files={"file": ("march.csv.gz", gzip.compress(csv(DATA)))})
     assert (dataset["name"], dataset["rows"]) == ("march.csv.gz", 900)

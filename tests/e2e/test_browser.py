@@ -70,6 +70,11 @@ def report(page):
     return page.frame_locator("iframe")
 
 
+def shown_model(page, server):
+    page.wait_for_url("**/#/models/*")
+    return server.get(f"/v1/models/{page.url.rpartition('/')[2]}")
+
+
 def test_from_a_dropped_file_to_named_segments_labels_and_a_prediction(page, server):
     page.goto(server.url)
     dropped = page.evaluate_handle(
@@ -78,6 +83,7 @@ def test_from_a_dropped_file_to_named_segments_labels_and_a_prediction(page, ser
     )
     page.get_by_text("Drop a file here").dispatch_event("drop", {"dataTransfer": dropped})
     expect(page.get_by_text("separated by commas")).to_be_visible()
+    press(page, "None")
     for column in "orders", "order_value":
         page.get_by_label(column, exact=True).check()
     page.get_by_label("Exactly").check()
@@ -87,7 +93,7 @@ def test_from_a_dropped_file_to_named_segments_labels_and_a_prediction(page, ser
     expect(report(page).locator(".card")).to_have_count(3)
     expect(report(page).get_by_role("img", name="Convergence")).to_be_visible()
     assert report(page).locator("img").evaluate_all("images => images.every(image => image.naturalWidth > 0)")
-    model = server.get(f"/v1/models/{page.url.rpartition('/')[2]}")
+    model = shown_model(page, server)
     assert model["features"] == ["orders", "order_value"]
 
     press(page, "Rename segments", "link")
@@ -110,6 +116,30 @@ def test_from_a_dropped_file_to_named_segments_labels_and_a_prediction(page, ser
     press(page, "Adjust and fit again", "link")
     expect(page.get_by_label("orders", exact=True)).to_be_checked()
     expect(page.get_by_label("Number of segments")).to_have_value("3")
+
+
+def test_ticks_start_at_the_automatic_choice_and_change_only_their_own_column(page, server):
+    header, *lines = CUSTOMERS.read_text().splitlines()
+    content = "\n".join([f"{header},region", *(f"{line},{at * at % 7}" for at, line in enumerate(lines))])
+    dataset = server.upload(content.encode())
+    page.goto(f"{server.url}/#/datasets/{dataset['id']}")
+    expect(page.get_by_label("customer_id", exact=True)).not_to_be_checked()
+    press(page, "None")
+    press(page, "Find segments")
+    expect(page.get_by_text("Tick at least one column.")).to_be_visible()
+
+    press(page, "Suggested")
+    page.get_by_label("age", exact=True).uncheck()
+    press(page, "Find segments")
+    model = shown_model(page, server)
+    assert model["options"]["columns"]["region"]["type"] == "categorical"
+    assert model["clusters"] == server.fit(dataset_id=dataset["id"], exclude=["age"])["clusters"]
+
+    press(page, "Adjust and fit again", "link")
+    page.get_by_label("joined", exact=True).check()
+    page.get_by_label("region", exact=True).uncheck()
+    press(page, "Find segments")
+    assert shown_model(page, server)["features"] == ["joined", "orders", "order_value", "days_since_order", "channel"]
 
 
 def test_the_keyboard_alone_reaches_a_report_that_fits_a_phone(page, server):

@@ -13,13 +13,27 @@ const lastRequests = new Map();
 
 /** With `modelId`, the form starts from that model's options. */
 export async function datasetView(left, id, modelId) {
-  const [dataset, model] = await Promise.all([get(`datasets/${id}`), modelId && get(`models/${modelId}`)]);
+  const [dataset, automatic, model] = await Promise.all([
+    get(`datasets/${id}`),
+    automaticChoice(id),
+    modelId && get(`models/${modelId}`),
+  ]);
   const start = model ? { ...model.options, name: model.name } : (lastRequests.get(id) ?? {});
   return stack(
     heading(titleOf(dataset), `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}`),
     readingPanel(dataset, left),
-    fitForm(dataset, start),
+    fitForm(dataset, automatic, start),
   );
+}
+
+/** A table with no column that a fit would take is refused, yet its user may still tick some. */
+async function automaticChoice(id) {
+  try {
+    return await get(`datasets/${id}/features`);
+  } catch (error) {
+    if (error.status !== 422) throw error;
+    return { features: [], excluded: [] };
+  }
 }
 
 function readingPanel(dataset, left) {
@@ -52,8 +66,8 @@ function straysOffer(dataset, readAsMissing) {
   );
 }
 
-function fitForm(dataset, start) {
-  const parts = [columnPicker(dataset, start), kPicker(start), moreOptions(dataset, start)];
+function fitForm(dataset, automatic, start) {
+  const parts = [columnPicker(dataset, automatic, start), kPicker(start), moreOptions(dataset, start)];
   const [columns, k, more] = parts.map((part) => part.element);
   const errors = errorBox();
   const submit = errors.guard(async () => {

@@ -1,7 +1,7 @@
 // How a file was read, in words, and the form that overrides it.
 
 import { actions, errorBox, field, fields, h, select, submitButton } from "./dom.js";
-import { counted } from "./words.js";
+import { capitalised, counted } from "./words.js";
 
 const FORMATS = {
   csv: "Text",
@@ -13,6 +13,7 @@ const FORMATS = {
   npy: "A NumPy array",
 };
 const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces" };
+const SEPARATOR_CHOICES = Object.entries(SEPARATORS).map(([value, name]) => [value, capitalised(name)]);
 const ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030", "euc_kr"];
 const MOST_LINES_LISTED = 8;
 const AUTOMATIC = ["", "Automatic"];
@@ -57,7 +58,7 @@ export function overridesForm(overrides, readAs, readAgain, ...extraFields) {
         ["false", "Data"],
       ]),
     ],
-    suits("csv") && ["separator", "Separator", choose("separator", Object.entries(SEPARATORS).map(capitalised))],
+    suits("csv") && ["separator", "Separator", choose("separator", SEPARATOR_CHOICES)],
     [
       "decimal",
       "Decimal mark",
@@ -98,5 +99,3 @@ export function overridesForm(overrides, readAs, readAgain, ...extraFields) {
     actions(submitButton("Read the file again", null)),
   );
 }
-
-const capitalised = ([value, label]) => [value, label[0].toUpperCase() + label.slice(1)];
