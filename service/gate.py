@@ -14,6 +14,7 @@ from service import logs
 from service.access import Access
 from service.metrics import record_request
 from service.problems import problem_for
+from store.errors import StoreUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class Gate:
         except Exception as error:
             if not isinstance(error, Refusal):
                 log.exception("unexpected fault")
-            elif error.__cause__ and isinstance(error.__cause__, OSError):
+            elif isinstance(error, StoreUnavailable):
                 log.error("store fault", extra={"error": str(error.__cause__)})
             if status:  # The answer has begun; breaking it off is the only way to tell the caller.
                 raise

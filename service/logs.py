@@ -33,4 +33,5 @@ def log_as_json(level: str) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for package in ("service", "worker", "store", "__main__"):
         logging.getLogger(package).setLevel(level.upper())
-    logging.getLogger("rq.worker").setLevel(logging.CRITICAL)  # It logs each retry of a Redis that is away.
+    # RQ logs each retry of a Redis that is away. Only the faults that it didn't expect are news.
+    logging.getLogger("rq.worker").addFilter(lambda record: bool(record.exc_info))

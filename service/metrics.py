@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from http import HTTPMethod
@@ -12,6 +13,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from redis import RedisError
 
+from store.errors import StoreUnavailable
 from store.ids import made_at
 from store.store import Store
 from worker.queue import JobQueue
@@ -49,15 +51,21 @@ class _Jobs(Collector):
         self._store, self._queue = store, queue
 
     def collect(self) -> Iterator[Metric]:
+        """An outage is when metrics are needed most, so it costs only the figures of the part that is out."""
+        for part, figures in ("store", self._from_store()), ("redis", self._from_redis()):
+            found: list[Metric] = []
+            with suppress(StoreUnavailable, RedisError):
+                found = list(figures)
+            yield GaugeMetricFamily(f"centroidal_{part}_up", "1 if it answers.", bool(found))
+            yield from found
+
+    def _from_store(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("centroidal_unfinished_jobs", "Jobs queued or running.", len(self._store.open_jobs()))
-        try:
-            waiting, workers, tallies = self._queue.waiting(), self._queue.workers(), self._queue.tallies()
-        except RedisError:
-            yield GaugeMetricFamily("centroidal_redis_up", "Whether Redis answers.", 0)
-            return
+
+    def _from_redis(self) -> Iterator[Metric]:
+        waiting, workers, tallies = self._queue.waiting(), self._queue.workers(), self._queue.tallies()
         now = datetime.now(UTC)
         age = max(((now - made_at(ticket.job_id)).total_seconds() for ticket in waiting), default=0)
-        yield GaugeMetricFamily("centroidal_redis_up", "Whether Redis answers.", 1)
         yield GaugeMetricFamily("centroidal_queue_depth", "Jobs waiting for a worker.", len(waiting))
         yield GaugeMetricFamily("centroidal_queue_age_seconds", "How long the oldest waiting job has waited.", age)
         yield GaugeMetricFamily("centroidal_workers", "Workers that are alive.", workers)

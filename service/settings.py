@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 import psutil
@@ -57,7 +58,19 @@ class Settings(BaseSettings):
             raise ValueError("write tenant:key,tenant:key, naming each tenant with letters, digits, - and _")
         if len({key for _, _, key in pairs}) < len(pairs):
             raise ValueError("a key appears twice")
+        if len({tenant.lower() for tenant, _, _ in pairs}) < len({tenant for tenant, _, _ in pairs}):
+            raise ValueError("two tenants differ only in case, which some disks don't tell apart")
         return {key: tenant for tenant, _, key in pairs}
+
+    @field_validator("redis_url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        """The Redis client's own complaint would quote part of the password."""
+        try:
+            _ = urlsplit(url or "").port
+        except ValueError:
+            raise ValueError("write redis://:password@host:port/0, with the password percent-encoded") from None
+        return url
 
 
 def read_settings() -> Settings:

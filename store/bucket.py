@@ -1,7 +1,5 @@
 """Blobs in an S3 bucket, which must honour conditional writes. Credentials come from the usual AWS_* variables."""
 
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -12,8 +10,10 @@ from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
 from obstore.store import S3Store
 
 from store.directory import disk_errors
-from store.errors import StoreUnavailable
+from store.errors import StoreUnavailable, UnusableStore
 from store.scratch import Scratch
+
+PART_BYTES = 8 << 20  # A request gets 30 s in all, so a large file travels in parts, of which S3 allows 10,000.
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def _bucket_errors() -> Iterator[None]:
     with disk_errors():
         try:
             yield
-        except BaseError as error:
+        except (BaseError, FileNotFoundError) as error:  # The latter is a bucket that doesn't exist.
             raise StoreUnavailable("store_unavailable", "The store's bucket can't be used. Try again later.") from error
 
 
@@ -29,7 +29,10 @@ class Bucket:
     @_bucket_errors()
     def __init__(self, url: str) -> None:
         self._s3 = S3Store.from_url(url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)})
-        self.scratch = Scratch(Path(tempfile.gettempdir(), f"centroidal-{os.getuid()}"))
+        self.scratch = Scratch.in_temporary_folder()
+        self.create("probe", b"ok")
+        if self.create("probe", b"ok"):
+            raise UnusableStore("The bucket ignores conditional writes (If-None-Match), so a job could end twice.")
 
     @_bucket_errors()
     def get(self, key: str) -> bytes | None:
@@ -45,15 +48,16 @@ class Bucket:
 
     @_bucket_errors()
     def put(self, key: str, content: bytes | Path) -> None:
-        self._s3.put(key, content)
+        self._s3.put(key, content, chunk_size=PART_BYTES, max_concurrency=4)
 
     @_bucket_errors()
     def create(self, key: str, content: bytes) -> bool:
-        try:
-            self._s3.put(key, content, mode="create")
-        except (AlreadyExistsError, PreconditionError):
-            return False
-        return True
+        while True:
+            with suppress(AlreadyExistsError, PreconditionError):
+                self._s3.put(key, content, mode="create")
+                return True
+            if self.exists(key):  # S3 also refuses while a rival's write is under way, and that one may yet fail.
+                return False
 
     @_bucket_errors()
     def update(self, key: str, change: Callable[[bytes | None], bytes]) -> None:
@@ -92,8 +96,13 @@ class Bucket:
     @contextmanager
     def local(self, key: str) -> Iterator[Path | None]:
         with self.scratch.file() as copy:
-            with _bucket_errors(), suppress(FileNotFoundError):
-                chunks = self._s3.get(key)
-                with copy.open("wb") as file:
-                    file.writelines(chunks)
-            yield copy if copy.exists() else None
+            yield copy if self._download(key, copy) else None
+
+    @_bucket_errors()
+    def _download(self, key: str, target: Path) -> bool:
+        with target.open("wb") as file, suppress(FileNotFoundError):
+            size = self._s3.head(key)["size"]
+            for start in range(0, size, PART_BYTES):
+                file.write(self._s3.get_range(key, start=start, end=min(size, start + PART_BYTES)))
+            return True
+        return False

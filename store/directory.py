@@ -1,5 +1,6 @@
 """Blobs in a directory. A durable write is a temporary file, fsync, a rename or link, and fsync of the folder."""
 
+import errno
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -8,6 +9,8 @@ from pathlib import Path
 
 from store.errors import StoreUnavailable
 from store.scratch import Scratch, locked
+
+MOST_TRIES = 20
 
 
 @contextmanager
@@ -94,15 +97,26 @@ class Directory:
                 source.write_bytes(content)
             source.chmod(0o600)
             _flush(source)
-            _make_folder(target.parent)
-            place(source, target)
-        _flush(target.parent)
+            if not any(_placed(source, target, place) for _ in range(MOST_TRIES)):
+                raise FileNotFoundError(errno.ENOENT, "a folder is missing", target)
+        with suppress(FileNotFoundError):
+            _flush(target.parent)
+
+
+def _placed(source: Path, target: Path, place: Callable[[Path, Path], None]) -> bool:
+    """False if a racing `delete_under` took the folder away."""
+    with suppress(FileNotFoundError):
+        _make_folder(target.parent)
+        place(source, target)
+        return True
+    return False
 
 
 def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+        with suppress(FileExistsError):
+            folder.mkdir(mode=0o700)
         _flush(folder.parent)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from engine.segments.batch import Scored
 from engine.tables import TableInfo
 from store.blobs import Blobs
+from store.ids import is_id
 from store.labels import StoredLabels
 from store.shelf import Shelf, as_json
 
@@ -69,23 +70,33 @@ class Jobs:
         self.outcomes = Shelf(blobs, f"{root}/outcomes", Outcome, "job", "job")
 
     def find_claim(self, key_digest: str) -> Claim | None:
-        content = self._blobs.get(f"{self._root}/keys/{key_digest}")
+        content = self._blobs.get(self._claim_key(key_digest))
         return None if content is None else Claim.model_validate_json(content)
 
     def claim(self, key_digest: str, claim: Claim) -> Claim:
         """The claim that holds the key: this one, or an earlier one."""
-        while not self._blobs.create(f"{self._root}/keys/{key_digest}", as_json(claim)):
+        while not self._blobs.create(self._claim_key(key_digest), as_json(claim)):
             if earlier := self.find_claim(key_digest):
                 return earlier
         return claim
 
     def open(self, request: JobRequest) -> bool:
         """False if a racing retry did it first. The marker comes first, so that recovery can't miss a job."""
-        self._blobs.put(f"{self._open}/{request.id}", b"")
+        self.mark_open(request.id)
         return self.requests.create(request.id, request)
 
+    def mark_open(self, job_id: str) -> None:
+        # A full disk would take an empty marker, and each refused submit would then count against the tenant's limit.
+        self._blobs.put(f"{self._open}/{job_id}", b"open")
+
+    def abandon(self, job_id: str) -> None:
+        """Clears a submit that died before its request was written, unless a retry finishes it just then."""
+        self._blobs.delete(f"{self._open}/{job_id}")
+        if self.requests.has(job_id):
+            self.mark_open(job_id)
+
     def open_ids(self) -> list[str]:
-        return self._blobs.names(self._open)
+        return [name for name in self._blobs.names(self._open) if is_id(name, "job")]
 
     def close(self, job_id: str, keep_run_id: str | None = None) -> None:
         """Clears the job's rows and its other runs' labels, and then its marker."""
@@ -101,13 +112,17 @@ class Jobs:
 
     def delete(self, job_id: str) -> None:
         """Of a job that has ended, leaves only a tombstone, which stops a run that is still under way somewhere."""
-        request = self.requests.get(job_id)
-        if request.key_digest:
-            self._blobs.delete(f"{self._root}/keys/{request.key_digest}")
+        key_digest, outcome = self.requests.get(job_id).key_digest, self.outcomes.get(job_id)
+        # After a delete that was cut short, the key may stand for a newer job.
+        if key_digest and (claim := self.find_claim(key_digest)) and claim.job_id == job_id:
+            self._blobs.delete(self._claim_key(key_digest))
         self.requests.remove(job_id)
         self.attempts.remove(job_id)
-        self.outcomes.put(job_id, Outcome(status="canceled"))
         self.close(job_id)
+        self.outcomes.put(job_id, Outcome(status=outcome.status))  # Last, so that a full disk is relieved first.
+
+    def _claim_key(self, key_digest: str) -> str:
+        return f"{self._root}/keys/{key_digest}"
 
     def _files(self, job_id: str) -> str:
         return f"{self._root}/files/{job_id}"

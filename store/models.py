@@ -32,14 +32,17 @@ class Models:
         origin = {"dataset_id": dataset_id, "previous_model_id": previous_id}
         model = StoredModel(**dict(fitted.model) | origin, id=model_id, name=name, created_at=made_at(model_id))
         self.labels(model).write(fitted.labels)
-        self._blobs.put(f"{self._files}/{model_id}/findings.json", as_json(fitted.findings))
+        self._blobs.put(self._findings_key(model_id), as_json(fitted.findings))
         self._blobs.put(self._draft_key(model_id), as_json(model))
 
     def publish(self, model_id: str) -> None:
         """Safe to repeat: the draft goes with it, so a model that was since deleted doesn't come back."""
-        if (draft := self._blobs.get(self._draft_key(model_id))) is not None:
-            self._blobs.create(self.shelf.key(model_id), draft)
-            self._blobs.delete(self._draft_key(model_id))
+        if (draft := self._blobs.get(self._draft_key(model_id))) is None:
+            return
+        created = self._blobs.create(self.shelf.key(model_id), draft)
+        if created and not self._blobs.exists(self._findings_key(model_id)):  # Published and erased meanwhile.
+            self.shelf.remove(model_id)
+        self._blobs.delete(self._draft_key(model_id))
 
     def is_draft(self, model_id: str) -> bool:
         return self._blobs.exists(self._draft_key(model_id))
@@ -53,7 +56,7 @@ class Models:
         return StoredLabels(self._blobs, f"{self._files}/{model.id}", model.rows)
 
     def findings(self, model: StoredModel) -> Findings:
-        if (content := self._blobs.get(f"{self._files}/{model.id}/findings.json")) is None:
+        if (content := self._blobs.get(self._findings_key(model.id))) is None:
             raise NotFound("model", model.id)
         findings = Findings.model_validate_json(content)
         findings.report.take_names(model)
@@ -75,6 +78,10 @@ class Models:
         self._blobs.delete(self._draft_key(model_id))
         self.shelf.remove(model_id)
         self._blobs.delete_under(f"{self._files}/{model_id}")
+        self.shelf.remove(model_id)  # A late `publish` may have put it back while the files were still there.
+
+    def _findings_key(self, model_id: str) -> str:
+        return f"{self._files}/{model_id}/findings.json"
 
     def _draft_key(self, model_id: str) -> str:
         return f"{self._files}/{model_id}/draft.json"

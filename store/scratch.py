@@ -1,5 +1,6 @@
 """Temporary files that don't outlive their process for long, however it ends."""
 
+import errno
 import fcntl
 import os
 import secrets
@@ -29,13 +30,22 @@ class Scratch:
         root.mkdir(mode=0o700, exist_ok=True)
         self.clear_leftovers()
         with locked(root):
-            self._own = Path(tempfile.mkdtemp(dir=root))
-            fcntl.flock(os.open(self._own, os.O_RDONLY), fcntl.LOCK_EX)
+            self.folder = Path(tempfile.mkdtemp(prefix="", dir=root))
+            fcntl.flock(os.open(self.folder, os.O_RDONLY), fcntl.LOCK_EX)
+
+    @classmethod
+    def in_temporary_folder(cls) -> "Scratch":
+        """Anyone can write to the system's temporary folder, so a root that was there already must be our own."""
+        root = Path(tempfile.gettempdir(), f"centroidal-{os.getuid()}")
+        root.mkdir(mode=0o700, exist_ok=True)
+        if root.is_symlink() or root.stat().st_uid != os.getuid():
+            raise PermissionError(errno.EACCES, f"{root} belongs to someone else; remove it, or set TMPDIR")
+        return cls(root)
 
     @contextmanager
     def file(self) -> Iterator[Path]:
         """A path that is free, and is free again afterwards."""
-        path = self._own / secrets.token_hex(8)
+        path = self.folder / secrets.token_hex(8)
         try:
             yield path
         finally:

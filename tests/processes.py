@@ -1,6 +1,7 @@
 """Real servers, workers and Redis for tests and benchmarks. All listen on loopback, and end with their block."""
 
 import contextlib
+import json
 import os
 import socket
 import subprocess
@@ -33,8 +34,8 @@ def eventually(condition, seconds=20):
 
 
 def environment(**settings):
-    """This process's environment, with exactly these CENTROIDAL_ settings."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("CENTROIDAL_")}
+    """This process's environment, with exactly these CENTROIDAL_ settings, and no way into anyone's own S3."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("CENTROIDAL_", "AWS_"))}
     return inherited | {f"CENTROIDAL_{name.upper()}": str(value) for name, value in settings.items()}
 
 
@@ -53,6 +54,20 @@ class Process:
             with contextlib.suppress(psutil.NoSuchProcess):
                 self._family.update(member.children(recursive=True))
         return [member for member in self._family if _runs(member)]
+
+    def children(self, word):
+        """The members of its family whose command holds `word`."""
+        found = []
+        for member in self.family():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [member] if word in " ".join(member.cmdline()) else []
+        return found
+
+    def events(self, event, **fields):
+        """The lines of its log that tell of `event` and have these fields."""
+        lines = self.log.read_text().splitlines(keepends=True)
+        entries = [json.loads(line) for line in lines if line.startswith("{") and line.endswith("}\n")]
+        return [entry for entry in entries if (fields | {"event": event}).items() <= entry.items()]
 
     def kill(self):
         while members := self.family():
@@ -74,6 +89,17 @@ def _runs(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+class Worker(Process):
+    """`centroidal worker`, with its log in `folder`."""
+
+    def __init__(self, folder, env=None, **settings):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        super().__init__([CENTROIDAL, "worker"], Path(folder, "worker.log"), environment(**settings) | (env or {}))
+
+    def until_ready(self):
+        eventually(lambda: self.events("worker ready", pid=self.popen.pid), FIRST_START_SECONDS)
 
 
 class Server(Process):

@@ -1,4 +1,4 @@
-"""The thread beside a running job: it renews the lease, shows progress, and notices a cancel or the deadline."""
+"""The threads beside a running job: one renews the lease and shows progress, one notices a cancel or the deadline."""
 
 import time
 from collections import defaultdict
@@ -29,17 +29,20 @@ class Heartbeat:
         self._started = self._stage_started = time.monotonic()
         self._stage, self._progress = "load", 0.0
         self._done, self._ended = Event(), Event()
-        self._thread = Thread(target=self._beat, name="heartbeat", daemon=True)
+        # Apart, so that a slow store can't cost the lease, nor a slow Redis delay a cancel.
+        self._threads = [Thread(target=duty, daemon=True) for duty in (self._keep_lease, self._watch_for_end)]
         self.stage_seconds: dict[str, float] = defaultdict(float)
 
     def __enter__(self) -> Self:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._done.set()
-        self._thread.join()
         self._enter_stage("")
+        for thread in self._threads:
+            thread.join()
 
     def on_stage(self, stage: str, progress: float) -> None:
         """Called by the work, on its own thread, which is where it can be stopped."""
@@ -56,7 +59,12 @@ class Heartbeat:
         self.stage_seconds[self._stage] += now - self._stage_started
         self._stage, self._stage_started = stage, now
 
-    def _beat(self) -> None:
+    def _keep_lease(self) -> None:
+        while not self._done.wait(BEAT_SECONDS):
+            with if_redis_is_there():
+                self._queue.renew_lease(self._ticket, round(self._progress, 3))
+
+    def _watch_for_end(self) -> None:
         job_id = self._ticket.job_id
         while not self._done.wait(BEAT_SECONDS):
             with suppress(StoreUnavailable):
@@ -65,5 +73,3 @@ class Heartbeat:
                 elif time.monotonic() - self._started > self._seconds:
                     detail = f"The job ran past its limit of {self._seconds:g} s. Lower k, restarts or max_iter."
                     conclude(self._tenant, self._queue, job_id, failure("deadline_exceeded", detail))
-            with if_redis_is_there():
-                self._queue.renew_lease(self._ticket, round(self._progress, 3))

@@ -4,9 +4,9 @@ import logging
 import os
 import secrets
 import signal
+import time
 from collections.abc import Callable
-from threading import Event, Thread, Timer
-from types import FrameType
+from threading import Event, Thread
 from typing import Any
 
 from redis import Redis, RedisError
@@ -74,8 +74,9 @@ def work(store: Store, queue: JobQueue, limits: WorkerLimits) -> None:
             _surviving(lambda: run_job(store.tenant(ticket.tenant), queue, ticket.job_id, limits, stopping))
 
     def repeat(chore: Callable[[], object], seconds: float) -> None:
+        worked = True
         while not stopping.is_set():
-            _surviving(chore)
+            worked = _surviving(chore, quietly=not worked)
             stopping.wait(seconds)
 
     chores = {
@@ -91,26 +92,28 @@ def work(store: Store, queue: JobQueue, limits: WorkerLimits) -> None:
         queue.check_out(name)
 
 
-def _surviving(chore: Callable[[], object]) -> None:
+def _surviving(chore: Callable[[], object], quietly: bool = False) -> bool:
+    """Whether the chore worked. An outage that goes on is logged once, and not at every try."""
     try:
         chore()
+        return True
     except (RedisError, StoreUnavailable) as error:
-        log.warning("waiting for Redis or the store", extra={"error": str(error.__cause__ or error)})
+        level = logging.DEBUG if quietly else logging.WARNING
+        log.log(level, "waiting for Redis or the store", extra={"error": str(error.__cause__ or error)})
     except Exception:
         log.exception("unexpected fault")
+    return False
 
 
 def _stop_on_signals() -> Event:
     stopping = Event()
-    # If the job doesn't let go in time, recovery takes it from a dead worker instead.
-    last_resort = Timer(LONGEST_STOP_SECONDS, os._exit, [1])
-    last_resort.daemon = True
 
-    def stop(number: int, frame: FrameType | None) -> None:
-        if not stopping.is_set():
-            stopping.set()
-            last_resort.start()
+    def stop() -> None:
+        stopping.set()
+        time.sleep(LONGEST_STOP_SECONDS)
+        os._exit(1)  # The job didn't let go in time, so recovery takes it from a dead worker instead.
 
+    # On a thread, because the handler may interrupt the main one while that holds the event's lock.
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, stop)
+        signal.signal(number, lambda *_: Thread(target=stop, daemon=True).start())
     return stopping

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from threading import Event
 
+from polars.exceptions import PanicException
+
 from engine.errors import Refusal
 from store.errors import StoreUnavailable
 from store.ids import new_id
@@ -88,7 +90,7 @@ def _outcome_of(
         return failure(refusal.code, refusal.detail)
     except MemoryError:
         return failure("not_enough_memory", "The worker ran out of memory. Try fewer rows, features or clusters.")
-    except Exception:
+    except (Exception, PanicException):
         log.exception("job crashed", extra={"job_id": request.id})
         return failure(
             "internal_error", "The job met a fault in Centroidal. The worker's log has it under the job's id."

@@ -55,6 +55,8 @@ def submit(
         tenant.datasets.keep_table(request.id, inline_table)
     if not jobs.open(request):
         return jobs.requests.get(request.id)
+    if earlier:  # Recovery may have been clearing the first try's marker.
+        jobs.mark_open(request.id)
     log.info("job accepted", extra={"job_id": request.id, "tenant": tenant.name, "kind": request.kind})
     with if_redis_is_there():
         queue.enqueue(Ticket(tenant.name, request.id))

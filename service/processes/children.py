@@ -26,9 +26,10 @@ class Child:
     process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     _started: float = field(default=-SHORTEST_LIFE_SECONDS, init=False)
 
-    def keep_alive(self) -> None:
+    def keep_alive(self, setup_has_worked: bool) -> None:
+        """Once the setup has worked, a child that can't use it has met an outage, and is started again like any."""
         status = self.process.poll() if self.process else 0
-        if status == EXIT_BAD_SETUP:
+        if status == EXIT_BAD_SETUP and not setup_has_worked:
             raise SystemExit(EXIT_BAD_SETUP)
         if status is None or time.monotonic() - self._started < SHORTEST_LIFE_SECONDS:
             return

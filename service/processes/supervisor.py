@@ -6,8 +6,9 @@ import shutil
 import signal
 import socket
 import sys
-import tempfile
-from contextlib import closing, suppress
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from threading import Event
@@ -15,6 +16,7 @@ from threading import Event
 from service.logs import log_as_json
 from service.processes.children import Child, stop
 from service.settings import read_settings
+from store.scratch import Scratch
 
 NO_REDIS = """\
 centroidal: no Redis server is on PATH. Install one with any of these, or set CENTROIDAL_REDIS_URL:
@@ -29,16 +31,12 @@ def serve(host: str, port: int, workers: int, api_processes: int) -> None:
     stopping = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    # A new folder each time, so that nothing that an earlier run left can be in the way. A socket's path must be short.
-    with (
-        _listen(host, port, bool(settings.api_keys)) as listener,
-        tempfile.TemporaryDirectory(prefix="centroidal-") as folder,
-    ):
+    with _listen(host, port, bool(settings.api_keys)) as listener, _own_folder() as folder:
         environment = os.environ | {"PYTHONSAFEPATH": "1"}  # Keeps the current directory off sys.path.
-        redis = [] if settings.redis_url else [_private_redis(Path(folder))]
+        redis = [] if settings.redis_url else [_private_redis(folder)]
         environment["CENTROIDAL_REDIS_URL"] = settings.redis_url or f"unix://{folder}/redis.sock"
         if api_processes > 1:
-            environment["PROMETHEUS_MULTIPROC_DIR"] = folder
+            environment["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
         python, descriptor = [sys.executable, "-m"], listener.fileno()
         api = [*python, "service.processes.api", str(descriptor)]
         ours = [Child("api", api, environment, [descriptor]) for _ in range(api_processes)]
@@ -57,12 +55,25 @@ def _supervise(children: list[Child], listener: socket.socket, probe: str, stopp
     announced = False
     while not stopping.is_set():
         for child in children:
-            child.keep_alive()
+            child.keep_alive(setup_has_worked=announced)
         if not announced and _answers(host, port, probe):
             address = f"[{host}]" if ":" in host else host
             print(f"Centroidal is ready at http://{address}:{port}", flush=True)
             announced = True
-        stopping.wait(0.1)
+        time.sleep(0.1)  # Not `stopping.wait`, which holds a lock that the signal handler needs.
+
+
+@contextmanager
+def _own_folder() -> Iterator[Path]:
+    """New each time, so that nothing that a killed run left is in the way. Its path is short, as a socket's must be."""
+    try:
+        folder = Scratch.in_temporary_folder().folder
+    except OSError as error:
+        raise SystemExit(f"centroidal: can't make a temporary folder: {error.strerror}.") from None
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _answers(host: str, port: int, path: str) -> bool:
