@@ -13,6 +13,7 @@ from typing import TypeVar
 from starlette.concurrency import run_in_threadpool
 
 from service.problems import Unavailable
+from service.processes.priority import give_way_to_the_api
 
 T = TypeVar("T")
 
@@ -53,7 +54,7 @@ def _new_pool() -> ProcessPoolExecutor:
 
 
 def _settle_in() -> None:
-    os.nice(10)  # Predictions come first.
+    give_way_to_the_api()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_exit_with_parent, daemon=True).start()
 

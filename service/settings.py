@@ -32,7 +32,8 @@ class Settings(BaseSettings):
     api_keys: Annotated[dict[str, str], NoDecode] = Field({}, repr=False)  # The tenant of each key.
     threads: PositiveInt | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    retention_days: PositiveFloat | None = None
+    retention_days: float | None = Field(None, gt=0, le=36_500)
+    lease_seconds: float = Field(6, ge=1, le=3600)
 
     max_upload_bytes: Size = ByteSize(16 << 30)
     max_unpacked_bytes: Size = ByteSize(32 << 30)

@@ -21,11 +21,12 @@ from store.ids import is_id
 from store.store import Store
 from store.tidying import tidy
 from worker.queue import TIMEOUTS, JobQueue, Ticket, if_redis_is_there
-from worker.recovery import PASS_SECONDS, Recovery
+from worker.recovery import Recovery
 from worker.run import WorkerLimits, run_job
 
 log = logging.getLogger(__name__)
 
+PASSES_IN_A_LEASE = 6
 TIDY_SECONDS = 3600
 LONGEST_STOP_SECONDS = 7
 
@@ -80,8 +81,8 @@ def work(store: Store, queue: JobQueue, limits: WorkerLimits) -> None:
             stopping.wait(seconds)
 
     chores = {
-        lambda: queue.check_in(name): PASS_SECONDS,
-        Recovery(store, queue).run_pass: PASS_SECONDS,
+        lambda: queue.check_in(name): queue.lease_seconds / PASSES_IN_A_LEASE,
+        Recovery(store, queue).run_pass: queue.lease_seconds / PASSES_IN_A_LEASE,
         lambda: tidy(store, limits.retention): TIDY_SECONDS,
     }
     for chore in chores.items():

@@ -12,7 +12,6 @@ from rq.utils import as_text
 
 log = logging.getLogger(__name__)
 
-LEASE_SECONDS = 6
 TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 1.0, "socket_timeout": 1.0}
 
 
@@ -43,8 +42,9 @@ def if_redis_is_there() -> Iterator[None]:
 class JobQueue:
     """Methods raise RedisError when Redis is away. Keys carry the store's id, so that stores can share a Redis."""
 
-    def __init__(self, url: str, store_id: str) -> None:
+    def __init__(self, url: str, store_id: str, lease_seconds: float) -> None:
         self.url, self.name = url, f"centroidal-{store_id}"
+        self.lease_seconds, self._lease_ms = lease_seconds, round(lease_seconds * 1000)
         self.ended_channel = f"{self.name}:ended"
         self._redis = Redis.from_url(url, max_connections=1000, **TIMEOUTS)
         self._rq = Queue(self.name, connection=self._redis, serializer=JSONSerializer)
@@ -68,10 +68,10 @@ class JobQueue:
         return [Ticket.parse(text) for text in self._rq.get_job_ids()]
 
     def take_lease(self, ticket: Ticket) -> bool:
-        return bool(self._redis.set(self._lease(ticket), 0, nx=True, ex=LEASE_SECONDS))
+        return bool(self._redis.set(self._lease(ticket), 0, nx=True, px=self._lease_ms))
 
     def renew_lease(self, ticket: Ticket, progress: float) -> None:
-        self._redis.set(self._lease(ticket), progress, ex=LEASE_SECONDS)
+        self._redis.set(self._lease(ticket), progress, px=self._lease_ms)
 
     def release_lease(self, ticket: Ticket) -> None:
         self._redis.delete(self._lease(ticket))
@@ -86,15 +86,15 @@ class JobQueue:
 
     def check_in(self, worker: str) -> None:
         """RQ's own count of workers is wrong after Redis is emptied, and slow to notice a death."""
-        now = self._redis.time()[0]
-        self._redis.zadd(f"{self.name}:workers", {worker: now + LEASE_SECONDS})
+        now = self._now()
+        self._redis.zadd(f"{self.name}:workers", {worker: now + self.lease_seconds})
         self._redis.zremrangebyscore(f"{self.name}:workers", 0, now)
 
     def check_out(self, worker: str) -> None:
         self._redis.zrem(f"{self.name}:workers", worker)
 
     def workers(self) -> int:
-        return int(self._redis.zcount(f"{self.name}:workers", self._redis.time()[0], "+inf"))
+        return int(self._redis.zcount(f"{self.name}:workers", self._now(), "+inf"))
 
     def tally(self, amounts: dict[str, float]) -> None:
         """Adds to counters that every API process reports."""
@@ -106,6 +106,11 @@ class JobQueue:
     def tallies(self) -> dict[str, float]:
         found = self._redis.hgetall(f"{self.name}:tallies")
         return {as_text(counter): float(amount) for counter, amount in found.items()}
+
+    def _now(self) -> float:
+        """By Redis's clock, so that machines needn't agree."""
+        seconds, microseconds = self._redis.time()
+        return seconds + microseconds / 1e6
 
     def _lease(self, ticket: Ticket) -> str:
         return f"{self.name}:lease:{ticket}"

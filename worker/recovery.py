@@ -15,7 +15,6 @@ from worker.queue import JobQueue, Ticket
 
 log = logging.getLogger(__name__)
 
-PASS_SECONDS = 1.0
 UNFINISHED_SUBMIT_SECONDS = 600
 
 

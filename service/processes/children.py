@@ -36,13 +36,14 @@ class Child:
         if self.process:
             log.warning("child died, starting another", extra={"child": self.name, "exit_status": status})
         self._started = time.monotonic()
-        # In a session of its own, Ctrl-C reaches it only through the supervisor, which stops children in order.
+        # In a group of its own, Ctrl-C reaches it only through the supervisor, which stops children in order. Not in
+        # a session of its own: Linux shares the CPU equally between sessions, whatever their niceness.
         self.process = subprocess.Popen(
             self.command,
             env=self.environment,
             pass_fds=self.descriptors,
             stdin=subprocess.DEVNULL,
-            start_new_session=True,
+            process_group=0,
             preexec_fn=_end_with_parent if sys.platform == "linux" else None,
         )
 

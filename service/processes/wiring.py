@@ -19,7 +19,7 @@ def connect(settings: Settings, announce_compiling: bool) -> tuple[Store, JobQue
         if settings.redis_url is None:
             raise ValueError("Set CENTROIDAL_REDIS_URL to the Redis server that the API uses.")
         store = Store.at(settings.store)
-        queue = JobQueue(settings.redis_url, store.id)
+        queue = JobQueue(settings.redis_url, store.id, settings.lease_seconds)
     except (UnusableStore, StoreUnavailable, ValueError) as error:
         print(f"centroidal: {error}", *([f"({error.__cause__})"] if error.__cause__ else []), file=sys.stderr)
         raise SystemExit(EXIT_BAD_SETUP) from None

@@ -24,7 +24,7 @@ class Bench:
     @classmethod
     def at(cls, folder, redis_url):
         store = Store.at(str(folder))
-        return cls(store, "default", JobQueue(redis_url, store.id))
+        return cls(store, "default", JobQueue(redis_url, store.id, lease_seconds=6))
 
     def through(self, blobs):
         """The same tenant, as another process sees it."""
