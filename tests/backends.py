@@ -14,6 +14,7 @@ from redis import Redis
 
 from tests.processes import FIRST_START_SECONDS, Process, environment, eventually, free_port
 
+REDIS = shutil.which("redis-server") or shutil.which("valkey-server")
 KEY, SECRET, REGION = "testing", "testing-secret", "us-east-1"
 
 
@@ -31,8 +32,7 @@ class RedisServer:
         self.start()
 
     def start(self):
-        program = shutil.which("redis-server") or shutil.which("valkey-server")
-        command = [program, "--bind", "127.0.0.1", "--port", self._port, "--save", "", "--dir", self._folder]
+        command = [REDIS, "--bind", "127.0.0.1", "--port", self._port, "--save", "", "--dir", self._folder]
         self.process = Process(command, self._folder / "redis.log")
         eventually(lambda: _listens(self._port))
 

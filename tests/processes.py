@@ -1,6 +1,7 @@
 """Real servers, workers and Redis for tests and benchmarks. All listen on loopback, and end with their block."""
 
 import contextlib
+import copy
 import json
 import os
 import socket
@@ -127,6 +128,13 @@ class Server(Process):
     def kill(self):
         super().kill()
         self.http.close()
+
+    @contextlib.contextmanager
+    def with_key(self, key):
+        """The same server, as the holder of `key` sees it."""
+        view, headers = copy.copy(self), {"Authorization": f"Bearer {key}"}
+        with httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False) as view.http:
+            yield view
 
     def call(self, method, path, **arguments):
         response = self.http.request(method, path, **arguments)

@@ -6,13 +6,6 @@ import pytest
 from store.bucket import Bucket
 from store.directory import Directory
 from store.store import Store
-from tests.backends import S3Server
-
-
-@pytest.fixture(scope="session")
-def s3_server(tmp_path_factory):
-    with S3Server(tmp_path_factory.mktemp("s3")) as server:
-        yield server
 
 
 @pytest.fixture
