@@ -14,8 +14,9 @@ from pydantic import BaseModel, ValidationError
 from engine.errors import Refusal
 from engine.options import FitOptions
 from engine.pipeline import Fitted, fit_table
-from engine.tables import ReadOptions, Table, convert, open_table
+from engine.tables import ReadAs, ReadOptions, Table, convert, open_table
 from service.cli.endings import EXIT_FAILED, EXIT_USAGE
+from service.cli.remedies import IN_FLAGS
 from service.cli.results import ResultsFolder, read_previous
 from service.cli.summary import summary
 from service.cli.terminal import ProgressBar, inert, show
@@ -30,12 +31,12 @@ STANDARD_INPUT = Path("-")
 def run(given: Namespace, cleanup: ExitStack) -> int:
     """Returns the exit status. Whatever must not outlive the command goes on `cleanup`."""
     try:
-        fitted = _fit(given, cleanup)
-        show(_as_json(fitted) if given.json else summary(fitted, given.out))
+        fitted, read_as = _fit(given, cleanup)
+        show(_as_json(fitted) if given.json else summary(fitted, read_as, given.out))
     except ValidationError as error:
         return _complain(_in_terms_of_flags(error), EXIT_USAGE)
     except Refusal as error:
-        return _complain(f"{error.detail} [{error.code}]", EXIT_FAILED)
+        return _complain(f"{IN_FLAGS.reworded(error.detail)} [{error.code}]", EXIT_FAILED)
     except OSError as error:
         return _complain(": ".join(map(str, filter(None, [error.filename, error.strerror or error]))), EXIT_FAILED)
     return 0
@@ -45,7 +46,7 @@ def options_of(kind: type[Options], given: Namespace) -> Options:
     return kind(**{name: value for name, value in vars(given).items() if name in kind.model_fields})
 
 
-def _fit(given: Namespace, cleanup: ExitStack) -> Fitted:
+def _fit(given: Namespace, cleanup: ExitStack) -> tuple[Fitted, ReadAs]:
     settings = read_settings()
     options, reading = options_of(FitOptions, given), options_of(ReadOptions, given)
     previous = read_previous(given.previous) if given.previous else None
@@ -62,7 +63,7 @@ def _fit(given: Namespace, cleanup: ExitStack) -> Fitted:
         if folder:
             progress("write", 0.97)
             folder.write(fitted, inert(given.name or source.name))
-    return fitted
+    return fitted, table.read_as
 
 
 def _read(file: Path, options: ReadOptions, scratch: Path) -> Table:

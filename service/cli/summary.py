@@ -8,32 +8,37 @@ from pathlib import Path
 from engine.pipeline import Fitted
 from engine.segments.model import Cell, Model
 from engine.segments.report import Report
+from engine.tables import ReadAs
+from service.cli.remedies import IN_FLAGS
 from service.cli.results import FILES
 from service.cli.terminal import GUTTER, column, inert, line_width, side_by_side, width_of
+from service.web.wording import counted, is_year
 
 MOST_NAMES_LISTED = 12
+HOW_TO_SAVE = "Add --out DIR to save each row's segment, and a report with charts."
 
 
-def summary(fitted: Fitted, out: Path | None) -> str:
+def summary(fitted: Fitted, read_as: ReadAs, out: Path | None) -> str:
     model, report = fitted.model, fitted.findings.report
     sections = [
         _headline(model, report),
         _segments(report),
         _centroids(model, report),
         _notes("Since the previous model", _changes(report)),
+        _notes("How the file was read", _guesses(read_as)),
         _notes("Columns left out", _exclusions(model)),
-        _notes("Warnings", [warning.message for warning in model.warnings]),
-        _wrapped(f"Wrote {', '.join(FILES)} to {out}") if out else [],
+        _notes("Warnings", IN_FLAGS.warnings(model.warnings)),
+        _wrapped(f"Wrote {', '.join(FILES)} to {out}" if out else HOW_TO_SAVE),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
 def _headline(model: Model, report: Report) -> list[str]:
     rows = sum(cluster.size for cluster in model.clusters)
-    headline = f"{_counted(model.k, 'segment')} in {_counted(rows, 'row')}"
+    headline = f"{counted(model.k, 'segment')} in {counted(rows, 'row')}"
     if rows < model.rows:
         headline += f" ({model.rows - rows:,} more dropped)"
-    headline += f", on {_counted(len(model.features), 'column')}. WCSS {_spelt(model.wcss)}"
+    headline += f", on {counted(len(model.features), 'column')}. WCSS {_spelt(model.wcss)}"
     headline += "." if model.silhouette is None else f", silhouette {model.silhouette:.2f}."
     return _wrapped(headline) + (_wrapped(report.sweep.reason) if report.sweep else [])
 
@@ -57,12 +62,12 @@ def _centroids(model: Model, report: Report) -> list[str]:
     features = sorted(model.features, key=lambda feature: -importance.get(feature, 0))
     columns = [column("id", [str(cluster.id) for cluster in model.clusters])]
     for feature in features:
-        cells = column(feature, [_spelt(cluster.centroid[feature]) for cluster in model.clusters])
+        cells = column(feature, [_spelt(cluster.centroid[feature], feature) for cluster in model.clusters])
         if width_of(GUTTER.join(shown[0] for shown in (*columns, cells))) > line_width():
             break
         columns.append(cells)
     hidden = len(features) + 1 - len(columns)
-    rest = _wrapped(f"--json and --out have {_counted(hidden, 'more column')}.") if hidden else []
+    rest = _wrapped(f"--json and --out have {counted(hidden, 'more column')}.") if hidden else []
     return ["Centroids", *side_by_side(columns), *rest]
 
 
@@ -71,7 +76,19 @@ def _changes(report: Report) -> list[str]:
     if report.migration is None:
         return ids
     moved = sum(m.rows for m in report.migration if m.from_ != m.to and None not in (m.from_, m.to))
-    return [*ids, f"{_counted(moved, 'row')} changed segment"]
+    return [*ids, f"{counted(moved, 'row')} changed segment"]
+
+
+def _guesses(read_as: ReadAs) -> list[str]:
+    """Only what the file's owner might not expect."""
+    notes = []
+    if len(read_as.sheets or []) > 1:
+        notes.append(f"Sheet {read_as.sheet}, of {_listed(read_as.sheets or [])}. --sheet takes another.")
+    if not read_as.header:
+        notes.append("It has no header, so its columns are x0, x1 and so on.")
+    if skipped := [str(line) for line in read_as.skipped_lines]:
+        notes.append(f"Skipped {counted(len(skipped), 'line')} of titles, totals or notes: {_listed(skipped)}.")
+    return notes
 
 
 def _exclusions(model: Model) -> list[str]:
@@ -102,15 +119,13 @@ def _wrapped(text: str, bullet: str = "") -> list[str]:
     return wrapper.wrap(inert(text))
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _spelt(cell: Cell) -> str:
+def _spelt(cell: Cell, name: str = "") -> str:
     if isinstance(cell, list):
-        return f"({_counted(len(cell), 'number')})"
+        return f"({counted(len(cell), 'number')})"
     if cell is None or isinstance(cell, str):
         return cell or "-"
+    if is_year(name, cell):
+        return f"{cell:.0f}"
     if not 1 <= abs(cell) < 1e15:
         return f"{cell:.3g}"
     return f"{cell:,.2f}" if abs(cell) < 1000 else f"{cell:,.0f}"

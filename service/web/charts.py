@@ -17,7 +17,7 @@ from service.web.wording import clipped
 
 MOST_TICKS = 25
 MOST_MARKED_STEPS = 60
-WIDE_FROM = 21  # With this many segments, the silhouette plot takes the report's whole width.
+WIDE_FROM = 21  # With this many segments, the silhouette plot, and so its neighbour, take the report's whole width.
 STAGES = {
     "start": "First descent",
     "search": "Local search",
@@ -40,15 +40,16 @@ class Charts:
 def draw_charts(findings: Findings, segments: list[Segment]) -> Charts:
     report, picture = findings.report, findings.picture
     ids = [cluster.id for cluster in report.clusters]
+    width = 440 if len(ids) < WIDE_FROM else 920
     elbow = by_k = silhouettes = None
     if (sweep := report.sweep) and len(sweep.candidates) > 1:
         elbow = chart(partial(_elbow, sweep))
         if any(candidate.silhouette is not None for candidate in sweep.candidates):
             by_k = chart(partial(_silhouette_by_k, sweep))
     if (score := report.silhouette.score) is not None:
-        silhouettes = chart(partial(_silhouettes, picture, segments, score), 440 if len(ids) < WIDE_FROM else 920)
+        silhouettes = chart(partial(_silhouettes, picture, segments, score), width)
     size = (500, 380) if len(ids) <= FEW_SEGMENTS else (640, 520)
-    convergence = chart(partial(_convergence, report.history)) if report.history else None
+    convergence = chart(partial(_convergence, report.history), width) if report.history else None
     return Charts(chart(partial(_map, picture, ids, segments), *size), elbow, by_k, silhouettes, convergence)
 
 
@@ -83,6 +84,9 @@ def _elbow(sweep: SweepSummary, axes: Axes) -> None:
 def _silhouette_by_k(sweep: SweepSummary, axes: Axes) -> None:
     scores = {each.k: each.silhouette for each in sweep.candidates if each.silhouette is not None}
     _curve_over_k(axes, sweep, scores, "Mean silhouette")
+    axes.set_ylim(
+        min(0, *scores.values()), 1.2 * max(0.1, *scores.values())
+    )  # From 0, so that a ripple looks like one.
 
 
 def _curve_over_k(axes: Axes, sweep: SweepSummary, values: dict[int, float], label: str) -> None:

@@ -8,8 +8,8 @@ from engine.segments.report import ColumnProfile, PopulationColumn, Report
 from service.web.segments import Segment, figure_of, level_name
 
 MOST_CELLS = 3000
-MOST_SEGMENTS_ACROSS = 10
-COLUMNS_DOWN, COLUMNS_ACROSS = 20, 8  # In one table.
+MOST_SEGMENTS_ACROSS, MOST_NAMES_ACROSS = 10, 6
+COLUMNS_DOWN, COLUMNS_ACROSS = 20, 6  # In one table.
 # The steps between shades are those between the words of a description.
 _STEPS = (NOTABLE, (NOTABLE + STRIKING) / 2, STRIKING)
 _SHADE_EDGES = sorted(sign * step for step in _STEPS for sign in (-1, 1))
@@ -38,6 +38,7 @@ class Heat:
     unclustered: list[HeatColumn]
     left_out: int
     segments_across: bool
+    names_fit: bool  # Otherwise ids alone head the table.
 
 
 def heat_map(report: Report, segments: list[Segment]) -> Heat | None:
@@ -48,7 +49,8 @@ def heat_map(report: Report, segments: list[Segment]) -> Heat | None:
     at_first, most = COLUMNS_DOWN if across else COLUMNS_ACROSS, MOST_CELLS // len(segments)
     unused = [_heat_column(column, segments) for column in [c for c in report.population if not c.used][: most // 3]]
     used = [_heat_column(column, segments) for column in [c for c in report.population if c.used][: most - len(unused)]]
-    return Heat(used[:at_first], used[at_first:], unused, len(report.population) - len(used) - len(unused), across)
+    left_out = len(report.population) - len(used) - len(unused)
+    return Heat(used[:at_first], used[at_first:], unused, left_out, across, len(segments) <= MOST_NAMES_ACROSS)
 
 
 def _heat_column(overall: PopulationColumn, segments: list[Segment]) -> HeatColumn:

@@ -5,12 +5,13 @@ from markupsafe import Markup
 
 from engine.segments.model import Model
 from engine.segments.report import Findings
+from service.advice import IN_WORDS
 from service.web import wording
 from service.web.canvas import chart
 from service.web.charts import draw_charts
 from service.web.heat import COLUMNS_ACROSS, SHADES, heat_map
 from service.web.migration import migration
-from service.web.segments import FEW_SEGMENTS, shown_segments
+from service.web.segments import FEW_SEGMENTS, card_width, shown_segments
 from service.web.style import REPORT_CSS, REPORT_POLICY
 from service.web.trace import trace_tables
 
@@ -22,7 +23,8 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters |= {f.__name__: f for f in (wording.number, wording.percent, wording.counted, wording.clipped)}
+_FILTERS = wording.number, wording.percent, wording.counted, wording.clipped, wording.breakable
+_TEMPLATES.filters |= {function.__name__: function for function in _FILTERS}
 _TEMPLATES.globals |= {
     "css": Markup(REPORT_CSS),
     "policy": REPORT_POLICY,
@@ -44,6 +46,8 @@ def render_report(model: Model, findings: Findings, title: str | None = None) ->
         picture=findings.picture,
         clustered=sum(cluster.size for cluster in model.clusters),
         segments=segments,
+        card_width=card_width(segments),
+        warnings=IN_WORDS.warnings(model.warnings),
         heat=heat_map(report, segments),
         charts=draw_charts(findings, segments),
         migration=migration(report),

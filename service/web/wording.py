@@ -3,9 +3,12 @@
 import math
 import re
 
+from markupsafe import Markup
+
 NOTHING = "\N{EN DASH}"
 # Control characters and their like, which HTML and SVG can't hold, and overrides that would reverse what follows.
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_JOINTS = re.compile(r"(?<=_)(?=[^_])|(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -15,6 +18,11 @@ def number(value: float | None, digits: int = 3) -> str:
     if 10 ** (digits - 1) <= abs(value) < 1e12:
         return f"{value:,.0f}"
     return f"{value + 0.0:,.{digits}g}"  # Adding zero turns -0 into 0.
+
+
+def is_year(column: str, value: float) -> bool:
+    """A year is written with no thousands mark."""
+    return 1800 <= value <= 2200 and "year" in column.lower()
 
 
 def percent(share: float) -> str:
@@ -36,3 +44,8 @@ def clipped(text: str, length: int = 100) -> str:
         tail = length // 3
         text = f"{text[: length - tail - 1]}…{text[-tail:]}"
     return _UNWRITABLE.sub(" ", text)
+
+
+def breakable(name: str) -> Markup:
+    """In a narrow cell, `order_value` and `OrderValue` then wrap between their words."""
+    return Markup("<wbr>").join(_JOINTS.split(name))

@@ -1,10 +1,13 @@
 """`centroidal fit`, run in this process. What only a whole process shows is in test_cli_process.py."""
 
 import json
+import re
+import shlex
 import shutil
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -54,8 +57,26 @@ def test_the_summary_shows_segments_centroids_and_what_was_left_out(run):
 
 def test_warnings_are_shown(run):
     arguments = CUSTOMERS, "-k", 9, "--max-iter", 1, "--scale", "none"
-    warnings = json.loads(run(*arguments, "--json").out)["model"]["warnings"]
-    assert warnings[0]["message"] in " ".join(run(*arguments).out.split())
+    said = " ".join(run(*arguments).out.split())
+    assert "Rows were still moving" in said
+    assert "Raise --max-iter." in said
+
+
+def test_the_advice_on_skewed_columns_can_be_pasted_into_a_shell(run):
+    names = ["-net, in $(k)", 'it\'s "spend"']
+    amounts = np.random.default_rng(0).lognormal(sigma=1.5, size=(500, 2))
+    pl.DataFrame(amounts, schema=names).write_parquet("skewed.parquet")
+    advice = re.search(r"are heavily skewed.*? Try (--log.*?')\. ", " ".join(run("skewed.parquet").out.split()))[1]
+    model = json.loads(run("skewed.parquet", *shlex.split(advice), "--json").out)["model"]
+    assert [model["options"]["columns"][name]["transform"] for name in names] == ["log", "log"]
+
+
+def test_guesses_about_the_file_are_told(run, tmp_path):
+    (tmp_path / "titled.csv").write_text("Sales report\n\na,b\n1,2\n3,5\n8,9\n")
+    (tmp_path / "bare.csv").write_text("1,2\n3,5\n8,9\n")
+    assert "Skipped 1 line of titles, totals or notes: 1." in run("titled.csv").out
+    assert "no header" in run("bare.csv").out
+    assert "How the file was read" not in run(CUSTOMERS).out
 
 
 @pytest.mark.parametrize("k", [1, 3])

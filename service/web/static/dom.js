@@ -80,6 +80,12 @@ export function badge(model, id) {
   return h("span", { class: `badge tone-${model.clusters.findIndex((cluster) => cluster.id === id) % tones}` }, id);
 }
 
+/** In a narrow place, `order_value` then wraps between its words. */
+export function breakable(name) {
+  const words = name.split(/(?<=_)/).flatMap((word) => [word, h("wbr")]);
+  return h("bdi", {}, words);
+}
+
 export const errorText = (message) => h("p", { class: "error", role: "alert" }, message);
 
 /** A place for errors, and a way to make listeners whose failures show there. */

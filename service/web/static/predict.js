@@ -1,7 +1,20 @@
 // Trying a model on one row that the user types.
 
 import { call } from "./api.js";
-import { actions, badge, errorBox, field, fields, fill, h, muted, notice, select, submitButton } from "./dom.js";
+import {
+  actions,
+  badge,
+  breakable,
+  errorBox,
+  field,
+  fields,
+  fill,
+  h,
+  muted,
+  notice,
+  select,
+  submitButton,
+} from "./dom.js";
 
 export function predictionForm(model) {
   const example = model.clusters[0].centroid;
@@ -25,7 +38,7 @@ export function predictionForm(model) {
     muted(
       "Describe a row to see which segment it falls in. Numbers start at their medians. An empty one counts as missing.",
     ),
-    fields(entries.map(({ feature, control }) => field(feature.name, control))),
+    fields(entries.map(({ feature, control }) => field(breakable(feature.name), control))),
     actions(submitButton("Predict")),
     errors.element,
     answer,

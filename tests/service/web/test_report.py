@@ -134,8 +134,13 @@ def test_an_embedding_has_a_map_but_no_heat_map():
 
 def test_warnings_are_shown():
     fitted = fit(np.random.default_rng(0).normal(size=(200, 6)).tolist(), k=2)
-    assert fitted.model.warnings
-    assert all(warning.message in words(page_of(fitted)) for warning in fitted.model.warnings)
+    assert f"Worth checking The silhouette is {fitted.model.silhouette:.2f}" in words(page_of(fitted))
+
+
+def test_a_year_has_no_thousands_mark():
+    text = words(page_of(fit([{"Year": year, "spend": year} for year in (1960, 1962, 1990, 1992)], k=2)))
+    assert "Year 1961 1976" in text
+    assert "spend 1,961 1,976" in text
 
 
 def test_a_refit_tells_who_stayed_moved_joined_and_left(automatic):

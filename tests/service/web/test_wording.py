@@ -1,6 +1,6 @@
 import pytest
 
-from service.web.wording import NOTHING, clipped, number, percent
+from service.web.wording import NOTHING, breakable, clipped, number, percent
 
 
 @pytest.mark.parametrize(
@@ -29,3 +29,7 @@ def test_a_share_is_never_rounded_to_none_or_all(share, text):
 
 def test_long_names_keep_both_ends():
     assert clipped("spending in the month of January", 21) == "spending in t…January"
+
+
+def test_a_name_may_wrap_between_its_words_and_stays_text():
+    assert breakable("<b>net_OrderValue") == "&lt;b&gt;net_<wbr>Order<wbr>Value"
