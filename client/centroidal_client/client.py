@@ -75,12 +75,11 @@ class Client:
 
     def submit(self, dataset: Dataset, *, idempotency_key: str | None = None, **options: Unpack[FitOptions]) -> Job:
         """Starts a fit and returns at once. The same key and request give the same job, from any process."""
-        return self._start(route("jobs"), {"dataset_id": dataset.id, **options}, idempotency_key)
+        return self._start(route("jobs"), dataset, options, idempotency_key)
 
     def submit_scoring(self, model: Model | str, dataset: Dataset, *, idempotency_key: str | None = None) -> Job:
         """Starts a batch scoring and returns at once."""
-        path = route("models", _reference(model), "predictions")
-        return self._start(path, {"dataset_id": dataset.id}, idempotency_key)
+        return self._start(route("models", _reference(model), "predictions"), dataset, {}, idempotency_key)
 
     def model(self, id_or_alias: str) -> Model:
         return Model(self._connection, self._connection.call("GET", route("models", id_or_alias)))
@@ -121,7 +120,9 @@ class Client:
     def _items(self, collection: str) -> Iterator[Document]:
         return (item for page in self._connection.pages(route(collection)) for item in page["items"])
 
-    def _start(self, path: str, request: Document, key: str | None) -> Job:
+    def _start(self, path: str, dataset: Dataset, options: FitOptions, key: str | None) -> Job:
+        """Named after its file by default, which then titles the report and the entry in the web page's history."""
+        request = {"dataset_id": dataset.id, "name": dataset.name, **options}
         return Job(self._connection, self._connection.submit(path, request, key))
 
     @contextmanager

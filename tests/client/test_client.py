@@ -39,6 +39,10 @@ def test_one_call_fits_and_leaves_no_upload_behind(client):
     assert model.document["dataset_id"] not in {dataset.id for dataset in client.datasets()}
 
 
+def test_a_model_is_named_after_its_file(model):
+    assert model.name == "customers.csv"
+
+
 def test_read_overrides_reach_the_server(client):
     read = {"separator": "|", "null": ["-1", "?"], "header": False}
     dataset = client.upload(b"1.5|2\n-1|?\n3.5|4\n", read=read, name="pipes")

@@ -17,16 +17,22 @@ def blocks(page, language):
 
 
 def run(command, server):
-    variables = os.environ | {"CENTROIDAL_URL": server.url, "no_proxy": "*"}
+    variables = os.environ | {"CENTROIDAL_URL": server.url, "no_proxy": "*", "COLUMNS": "120"}
+    variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
     result = subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True)
     server.http.delete("/v1/aliases/live")
     assert result.returncode == 0, result.stderr
     return result.stdout
 
 
-def test_the_readmes_commands_print_what_it_shows(server):
-    script = blocks("README.md", "sh").replace("http://localhost:8000", server.url)
-    assert run(["bash", "-ec", script], server) == blocks("README.md", "text")
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+def test_commands_print_what_the_page_shows(server, page):
+    script = blocks(page, "sh").replace("http://localhost:8000", server.url)
+    assert run(["bash", "-ec", script], server) == blocks(page, "text")
+
+
+def test_the_clients_examples_print_what_the_page_shows(server):
+    assert run([sys.executable, "-c", blocks("docs/client.md", "python")], server) == blocks("docs/client.md", "text")
 
 
 def test_two_months_of_one_segmentation(server):
