@@ -30,6 +30,8 @@ class Client:
 
     def __init__(self, url: str | None = None, api_key: str | None = None, *, retries: int = 5, **http: Any) -> None:
         url = url or os.environ.get("CENTROIDAL_URL") or DEFAULT_URL
+        if not url.lower().startswith(("http://", "https://")):
+            raise ValueError("The server's address must start with http:// or https://.")
         session = httpx.Client(base_url=url, timeout=http.pop("timeout", TIMEOUT), **http)
         if api_key := api_key or os.environ.get("CENTROIDAL_API_KEY"):
             session.headers["Authorization"] = f"Bearer {api_key.strip()}"
@@ -75,6 +77,12 @@ class Client:
 
     def submit(self, dataset: Dataset, *, idempotency_key: str | None = None, **options: Unpack[FitOptions]) -> Job:
         """Starts a fit and returns at once. The same key and request give the same job, from any process."""
+        if previous := options.get("previous_model"):
+            options["previous_model"] = _reference(previous)
+        if isinstance(k := options.get("k"), range):
+            if not k or k.step != 1:
+                raise ValueError("A range of k goes up by 1, such as range(2, 11).")
+            options["k"] = {"min": k[0], "max": k[-1]}
         return self._start(route("jobs"), dataset, options, idempotency_key)
 
     def submit_scoring(self, model: Model | str, dataset: Dataset, *, idempotency_key: str | None = None) -> Job:

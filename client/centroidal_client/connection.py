@@ -92,7 +92,8 @@ class Connection:
             except httpx.RequestError as error:
                 if tried >= self.retries or not isinstance(error, PASSING_FAULTS):
                     address = self.http.base_url.copy_with(userinfo=b"")
-                    raise Unreachable("unreachable", f"No answer from {address}: {error!r}") from error
+                    detail = f"No answer from {address}: {error!r}. Check the address, and that the server is running."
+                    raise Unreachable("unreachable", detail) from error
             else:
                 deleted_by_earlier_try = method == "DELETE" and tried and response.status_code == 404
                 if response.is_success or deleted_by_earlier_try:

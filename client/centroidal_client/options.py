@@ -1,7 +1,10 @@
 """What may be asked of a fit or said about a file. These are for type checkers; the server checks the values."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from centroidal_client.models import Model
 
 
 class KRange(TypedDict, total=False):
@@ -18,8 +21,8 @@ class ColumnOptions(TypedDict, total=False):
 
 class FitOptions(TypedDict, total=False):
     name: str
-    previous_model: str
-    k: int | KRange | Literal["auto"]
+    previous_model: "Model | str"
+    k: int | KRange | range | Literal["auto"]
     features: Sequence[str] | None
     exclude: Sequence[str]
     id_column: str | None

@@ -1,6 +1,5 @@
 import json
 import pickle
-from typing import get_type_hints
 
 import duckdb
 import numpy as np
@@ -27,7 +26,7 @@ def noise(client):
     [("FitOptions", FitRequest), ("ColumnOptions", ColumnOptions), ("KRange", KRange), ("ReadOptions", ReadOptions)],
 )
 def test_the_typed_options_are_the_servers(ours, servers):
-    assert set(get_type_hints(getattr(centroidal_client, ours))) == set(servers.model_fields) - {"data", "dataset_id"}
+    assert set(getattr(centroidal_client, ours).__annotations__) == set(servers.model_fields) - {"data", "dataset_id"}
 
 
 def test_one_call_fits_and_leaves_no_upload_behind(client):
@@ -41,6 +40,19 @@ def test_one_call_fits_and_leaves_no_upload_behind(client):
 
 def test_a_model_is_named_after_its_file(model):
     assert model.name == "customers.csv"
+
+
+def test_a_model_and_a_range_serve_as_options(client, model):
+    report = client.fit(CUSTOMERS, previous_model=model, k=range(5, 8)).report()
+    assert report["migration"]
+    assert report["sweep"]["candidates"][-1]["k"] == 7
+    with pytest.raises(ValueError, match="goes up by 1"):
+        client.fit(CUSTOMERS, k=range(2, 20, 2))
+
+
+def test_an_address_needs_its_scheme():
+    with pytest.raises(ValueError, match="http://"):
+        centroidal_client.Client("127.0.0.1:8000")
 
 
 def test_read_overrides_reach_the_server(client):

@@ -1,5 +1,6 @@
-"""What users install: the wheels, and the lock files."""
+"""What users install: the wheels, built directly or from a git URL, and the lock files."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -26,6 +27,25 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 def built(project, folder):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=project, check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def git_url(tmp_path_factory):
+    """A repository of the working tree as it is now, less what git ignores."""
+    repository = tmp_path_factory.mktemp("repository")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    variables = inherited | {"GIT_CONFIG_GLOBAL": os.devnull}
+    git = ["git", "--git-dir", repository, "--work-tree", ROOT, "-c", "user.name=test", "-c", "user.email=test@invalid"]
+    for step in ["init"], ["add", "--all"], ["commit", "--message", "Snapshot"]:
+        subprocess.run([*git, *step], cwd=ROOT, env=variables, check=True)
+    return f"git+{repository.as_uri()}"
+
+
+def built_by_pip(url, folder):
+    """What `pip install` would put in place, with nothing downloaded."""
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
+    subprocess.run([sys.executable, "-m", "pip", "wheel", *offline, "--wheel-dir", folder, url], check=True)
     return next(folder.glob("*.whl"))
 
 
@@ -57,8 +77,13 @@ def test_the_wheel_serves_outside_the_checkout(tmp_path):
         assert {server.http.get(link).status_code for link in links} == {200}
 
 
-def test_the_clients_wheel_is_typed_and_needs_only_httpx(tmp_path):
-    with zipfile.ZipFile(built(ROOT / "client", tmp_path)) as wheel:
+def test_the_git_url_gives_that_same_wheel(tmp_path, git_url):
+    assert built_by_pip(git_url, tmp_path / "git").read_bytes() == built(ROOT, tmp_path / "direct").read_bytes()
+
+
+def test_the_client_comes_alone_from_the_git_url_typed_and_needing_only_httpx(tmp_path, git_url):
+    with zipfile.ZipFile(built_by_pip(f"{git_url}#subdirectory=client", tmp_path)) as wheel:
+        assert all(name.startswith("centroidal_client") for name in wheel.namelist())
         metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith("METADATA"))).decode()
         assert "centroidal_client/py.typed" in wheel.namelist()
     assert re.findall(r"Requires-Dist: (\w+)", metadata) == ["httpx"]
