@@ -1,11 +1,14 @@
 """The small interface that a place must offer to hold a store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from store.scratch import Scratch
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Blobs(Protocol):
@@ -38,3 +41,6 @@ class Blobs(Protocol):
 
     def local(self, key: str) -> AbstractContextManager[Path | None]:
         """The blob as a file to read, which stays whole even if the key is deleted meanwhile."""
+
+    def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Maps `read` over `items`, side by side where that is quicker. `read` must not call this in turn."""

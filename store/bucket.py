@@ -1,6 +1,7 @@
 """Blobs in an S3 bucket, which must honour conditional writes. Credentials come from the usual AWS_* variables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import chain, islice
@@ -9,10 +10,12 @@ from pathlib import Path
 from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
 from obstore.store import S3Store
 
+from store.blobs import R, T
 from store.directory import disk_errors
 from store.errors import StoreUnavailable, UnusableStore
 from store.scratch import Scratch
 
+READS_AT_ONCE = 16
 PART_BYTES = 8 << 20  # A request gets 30 s in all, so a large file travels in parts, of which S3 allows 10,000.
 
 
@@ -97,6 +100,10 @@ class Bucket:
     def local(self, key: str) -> Iterator[Path | None]:
         with self.scratch.file() as copy:
             yield copy if self._download(key, copy) else None
+
+    def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        with ThreadPoolExecutor(READS_AT_ONCE) as pool:
+            return list(pool.map(read, items))
 
     @_bucket_errors()
     def _download(self, key: str, target: Path) -> bool:

@@ -1,12 +1,14 @@
 """Blobs in a directory. A durable write is a temporary file, fsync, a rename or link, and fsync of the folder."""
 
 import errno
+import heapq
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from store.blobs import R, T
 from store.errors import StoreUnavailable
 from store.scratch import Scratch, locked
 
@@ -70,10 +72,11 @@ class Directory:
         shutil.rmtree(self._root / prefix, ignore_errors=True)
 
     def names(self, prefix: str, after: str = "", limit: int | None = None) -> list[str]:
-        return sorted(entry.name for entry in self._entries(prefix) if entry.name > after and entry.is_file())[:limit]
+        names = [name for name in self._listed(prefix, os.DirEntry.is_file) if name > after]
+        return sorted(names) if limit is None else heapq.nsmallest(limit, names)
 
     def folders(self, prefix: str) -> list[str]:
-        return sorted(entry.name for entry in self._entries(prefix) if entry.is_dir())
+        return sorted(self._listed(prefix, os.DirEntry.is_dir))
 
     @contextmanager
     def local(self, key: str) -> Iterator[Path | None]:
@@ -82,10 +85,13 @@ class Directory:
                 os.link(self._root / key, link)
             yield link if link.exists() else None
 
+    def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        return list(map(read, items))
+
     @disk_errors()
-    def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
-        with suppress(FileNotFoundError):
-            return list(os.scandir(self._root / prefix))
+    def _listed(self, prefix: str, wanted: Callable[[os.DirEntry[str]], bool]) -> list[str]:
+        with suppress(FileNotFoundError), os.scandir(self._root / prefix) as entries:
+            return [entry.name for entry in entries if wanted(entry)]
         return []
 
     def _write(self, key: str, content: bytes | Path, place: Callable[[Path, Path], None]) -> None:

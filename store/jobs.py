@@ -46,6 +46,9 @@ class Outcome(BaseModel):
 
     status: Literal["succeeded", "failed", "canceled"]
     finished_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    # As they stood at the end: a run that has lost may still change the job's `Attempts`.
+    started_at: datetime | None = None
+    attempts: int = 0
     error: JobError | None = None
     run_id: str | None = None
     predictions: Predictions | None = None

@@ -64,5 +64,5 @@ class Shelf(Generic[R]):
         if cursor is not None and not is_id(cursor, self.kind):
             raise InvalidInput("invalid_cursor", f"{quoted(cursor)} is no cursor of this list. Pass a page's `next`.")
         ids = self.ids(cursor or "", limit + 1)
-        items = [record for an_id in ids[:limit] if (record := self.find(an_id))]
+        items = [record for record in self.blobs.each(self.find, ids[:limit]) if record]
         return Page(items=items, next=ids[limit - 1] if len(ids) > limit else None)

@@ -16,6 +16,8 @@ def failure(code: str, detail: str) -> Outcome:
 
 def conclude(tenant: Tenant, queue: JobQueue, job_id: str, outcome: Outcome) -> bool:
     """Ends the job with `outcome`. False if it had ended already."""
+    if tried := tenant.jobs.attempts.find(job_id):
+        outcome = outcome.model_copy(update={"started_at": tried.started_at, "attempts": len(tried.run_ids)})
     if not tenant.jobs.outcomes.create(job_id, outcome):
         return False
     settle(tenant, queue, job_id, outcome)

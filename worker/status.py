@@ -47,15 +47,16 @@ def describe(tenant: Tenant, queue: JobQueue, request: JobRequest) -> Job:
     if request.kind == "predict":
         job.model_id = request.model_id
     outcome = tenant.jobs.outcomes.find(request.id)
-    if attempts := tenant.jobs.attempts.find(request.id):
-        job.status = "running" if attempts.running else "queued"
-        job.started_at, job.attempts = attempts.started_at, len(attempts.run_ids)
     if outcome is None or (outcome.model_id and tenant.models.is_draft(outcome.model_id)):
+        if attempts := tenant.jobs.attempts.find(request.id):
+            job.status = "running" if attempts.running else "queued"
+            job.started_at, job.attempts = attempts.started_at, len(attempts.run_ids)
         if job.status == "running":
             with if_redis_is_there():
                 job.progress = queue.progress([Ticket(tenant.name, job.id)])[0] or 0
         return job
     job.status, job.finished_at, job.error = outcome.status, outcome.finished_at, outcome.error
+    job.started_at, job.attempts = outcome.started_at, outcome.attempts
     job.progress = float(outcome.status == "succeeded")
     if outcome.model_id:
         job.model_id, job.model = outcome.model_id, tenant.models.shelf.find(outcome.model_id)

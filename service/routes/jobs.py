@@ -112,7 +112,7 @@ def list_jobs(
     services: WithServices, tenant: WithTenant, limit: Limit = PAGE_ITEMS, cursor: Cursor = None
 ) -> Page[Job]:
     page = tenant.jobs.requests.page(limit, cursor)
-    return Page(items=[describe(tenant, services.queue, request) for request in page.items], next=page.next)
+    return Page(items=services.store.blobs.each(partial(describe, tenant, services.queue), page.items), next=page.next)
 
 
 @router.get("/jobs/{job_id}")

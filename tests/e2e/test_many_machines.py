@@ -39,6 +39,7 @@ def test_what_one_api_is_told_the_other_knows(machines):
     eventually(lambda: other.predict(old, [1])["names"] == ["Low"], 2)
     scored = one.wait(other.call("POST", "/v1/models/live/predictions", json={"dataset_id": dataset["id"]}))
     assert other.get(f"/v1/jobs/{scored['id']}/labels")["labels"] == one.labels(old)["labels"] == SMALL_LABELS
+    assert [job["model_id"] for job in other.get("/v1/jobs")["items"]] == [old["id"], new["id"], old["id"]]
     assert metric(other, "request_seconds_count", route="/v1/jobs", status="202") == 2
 
 

@@ -79,6 +79,13 @@ def test_names_ascend_in_pages_and_keep_to_their_folder(blobs):
     assert blobs.folders("a") == ["deep"]
 
 
+def test_reading_many_keeps_their_order(blobs):
+    keys = [f"a/{number}" for number in range(20)]
+    for key in keys:
+        blobs.put(key, key.encode())
+    assert blobs.each(blobs.get, [*keys, "a/none"]) == [*map(str.encode, keys), None]
+
+
 def test_deleting_under_a_prefix_spares_names_that_merely_begin_alike(blobs):
     keys = ["a/b/c", "a/b/d/e", "a/bc/d"]
     for key in keys:

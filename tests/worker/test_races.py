@@ -62,6 +62,18 @@ def test_a_run_and_its_rival_end_the_job_once(races, inner):
         assert bench.tenant.models.shelf.ids() == ([job.model_id] if job.status == "succeeded" else [])
 
 
+def test_a_job_that_has_ended_never_changes(races):
+    seen = {}
+
+    def cancel_and_look(bench, job_id):
+        cancel(bench, job_id)
+        seen[job_id] = bench.job(job_id)
+
+    for bench in races(submit, work, cancel_and_look):
+        [job] = bench.jobs()
+        assert job == seen.get(job.id, job)
+
+
 def test_a_job_that_is_deleted_under_its_worker_does_not_come_back(races):
     def cancel_and_delete(bench, job_id):
         cancel(bench, job_id)
