@@ -1,7 +1,7 @@
 """Checks at the engine's entrances, which also give the kernels the few array types that they are compiled for."""
 
 import math
-from typing import Any, Literal, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,6 @@ from engine.compiled import kernel
 from engine.errors import InvalidInput, quoted
 from engine.progress import Progress, block_rows
 
-Metric = Literal["euclidean", "cosine"]
 A = TypeVar("A", bound=NDArray[Any])
 
 MOST_ROWS = 2**31 - 1
@@ -22,7 +21,7 @@ _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 def read_only(array: A) -> A:
     """A view that can't be written. Numba compiles for writable and read-only arrays apart, so kernels get only one."""
     view = array.view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 
@@ -81,7 +80,7 @@ def as_labels(values: ArrayLike, rows: int, clusters: int = MOST_ROWS) -> Ints:
         raise InvalidInput("invalid_labels", f"Give at least one row, and a whole-number label for each of the {rows}.")
     if labels.min() < 0 or labels.max() >= clusters:
         raise InvalidInput("invalid_labels", f"Labels must lie between 0 and {clusters - 1}.")
-    return np.require(labels, np.int32, "CAW")
+    return np.require(labels, np.int32, ["C", "A", "W"])
 
 
 def require_finite(values: Floats, name: str) -> None:

@@ -17,7 +17,7 @@ EXTRA_MOMENTS = 3
 @inlined
 def weight_of(weights: Floats, row: int) -> float:
     """An empty array stands for weights of 1."""
-    return weights[row] if weights.size else 1.0  # type: ignore[no-any-return]
+    return weights[row] if weights.size else 1.0
 
 
 @inlined

@@ -12,10 +12,11 @@ from typing import Any, TypeAlias
 import numba.core.cgutils
 import numba.core.typing.templates
 import numba.extending
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 
 LANES = 16
+ONE_REGISTER = bool(binding.get_host_cpu_features().get("avx512f"))  # Whether a vector fits in one.
 
 Lanes: TypeAlias = Any
 _Value: TypeAlias = Any  # An LLVM value, or for an array Numba's structure of them.

@@ -13,7 +13,7 @@ def warm_up() -> None:
     values = np.random.default_rng(0).random((4200, 4))
     for dtype in (np.float64, np.float32):
         rows = read_only(values.astype(dtype))
-        clustering = fit(rows, 8, restarts=1, max_iter=2, incumbent=values[:9])
+        clustering = fit(rows, 12, restarts=1, max_iter=2, incumbent=values[:13])
         nearest(rows[:1], clustering.centroids, metric="cosine")
         scores(rows, clustering.labels, clustering.centroids)
-        silhouette(rows[:64], clustering.labels[:64])
+        silhouette(rows[:400], clustering.labels[:400] % 2, exact=False)

@@ -75,17 +75,21 @@ def _label_by_tiles(rows: Floats, panel: Panel, labels: Ints, squared: Floats) -
     count, columns = rows.shape
     tile = empty_vectors(columns)
     scratch, picks = np.empty(LANES, np.float32), np.empty(LANES, np.uint32)
-    finite = True
+    finite, at, only_band = (
+        True,
+        int(np.int64(0)),
+        int(np.int64(1)),
+    )  # Numba would compile the callees again for literals.
     for first in range(0, count, LANES):
         for lane in range(LANES):
             picks[lane] = min(first + lane, count - 1)
-        fill_tile(tile, rows, picks, np.int64(0), panel.origin, panel.scale)
-        slots, best, second = screen(tile, panel, np.int64(1), scratch)
+        fill_tile(tile, rows, picks, at, panel.origin, panel.scale)
+        slots, best, second = screen(tile, panel, only_band, scratch)
         close = not_above(lead(root(second), ceiling(tile, columns, best), columns), splat(0))
         store(scratch, 0, slots)
         for lane in range(min(LANES, count - first)):
             row = picks[lane]
-            label = settle(rows, row, panel, np.int64(1)) if close >> lane & 1 else np.int64(scratch[lane])
+            label = settle(rows, row, panel, only_band) if close >> lane & 1 else int(scratch[lane])
             labels[row], squared[row] = label, squared_distance(rows, row, panel.centroids, label)
             finite &= squared[row] < math.inf
     return finite

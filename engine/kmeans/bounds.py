@@ -10,7 +10,7 @@ are sorted by cluster, so that the rows of a tile have the same rivals, and a ti
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from engine.arrays import Floats, Ints
 from engine.compiled import inlined, kernel, subroutine
 from engine.kmeans.screening import FAR, Panel, ceiling, lead, screen, settle
 from engine.moments import add_row, weight_of
-from engine.simd import LANES, Lanes, first_lane, greater, lesser, load, not_above, prefetch, root, splat, store
+from engine.simd import LANES, Lanes, greater, lesser, load, not_above, prefetch, root, splat, store
 from engine.tiles import empty_vectors, fill_tile, point_distances
 
 _DOWN, _UP = np.float32(1 - 2.0**-22), 1 + 2.0**-22  # Round float32 sums in the safe direction.
@@ -35,6 +35,10 @@ class Bounds(NamedTuple):
     slot_of: Ints  # (k + 1,), by cluster
 
 
+# A panel and its bounds as plain tuples. Numba takes a microsecond to recognise a named one, which small data feels.
+Packed = tuple[tuple[Any, ...], tuple[Any, ...]]
+
+
 def bounds_for(rows: int, panel: Panel, lead_for_each_band: bool) -> Bounds:
     k, leads = len(panel.centroids), panel.bands if lead_for_each_band else 1
     drift, slot_of = np.zeros((k + 1, leads), np.float32), np.zeros(k + 1, np.uint32)
@@ -45,10 +49,9 @@ def bounds_for(rows: int, panel: Panel, lead_for_each_band: bool) -> Bounds:
 
 
 @kernel
-def reassign(
-    rows: Floats, weights: Floats, panel: Panel, bounds: Bounds, changes: Floats, start: int, stop: int
-) -> int:
+def reassign(rows: Floats, weights: Floats, packed: Packed, changes: Floats, start: int, stop: int) -> int:
     """Relabels rows[start:stop], adds what that does to the moments into `changes`, and returns how many moved."""
+    panel, bounds = Panel(*packed[0]), Bounds(*packed[1])
     k, columns = panel.centroids.shape
     chunk = min(stop - start, max(2048, 128 * k))
     due, grouped = np.empty(chunk + 2 * LANES, np.uint32), np.empty(chunk + 2 * LANES, np.uint32)
@@ -146,7 +149,7 @@ def _reassign_picks(
 def _screen_tile(
     tile: Floats, panel: Panel, bounds: Bounds, picks: Ints, at: int, lows: Floats, leads: Floats
 ) -> tuple[int, int]:
-    """Writes new leads, and the nearest slots after the last band's lows. Returns the bands seen and the close lanes."""
+    """Writes new leads, and the nearest slots after the last band's lows. Returns the bands seen and close lanes."""
     columns, banded = len(panel.origin), bounds.leads.shape[1] > 1
     bands, beyond = (1 << panel.bands) - 1, splat(FAR)
     if banded:

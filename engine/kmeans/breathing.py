@@ -1,14 +1,15 @@
 """Local search for many clusters or many rows: add centroids where the error is, then take away the least useful.
 
 After Fritzke, "Breathing k-means" (2020). One breath relocates many centroids for the price of two short runs of
-Lloyd. Here the way out is Ward's merging, which needs no pass over the rows.
+Lloyd. Here the way out is Ward's merging, which needs no pass over the rows. Near a good solution that merely undoes
+the splits, so the later breaths are forced: they merge only clusters that were not split.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.compiled import kernel
 from engine.kmeans.data import Data
 from engine.kmeans.lloyd import Descent, Stopping, lloyd
@@ -16,6 +17,7 @@ from engine.moments import squared_distance
 from engine.progress import Progress, block_rows
 
 _WORTHWHILE = 1e-4  # A breath that gains less than this share of the WCSS counts as a failure.
+_BRIEF = 4  # Iterations between the splits and the merges.
 
 
 def breathe(
@@ -23,29 +25,32 @@ def breathe(
 ) -> Iterator[Descent]:
     """Yields each new best. The breaths get shallower as they stop paying."""
     k = len(best.centroids)
-    depth, failures = max(1, k // 4), 0
-    brief = Stopping(min(stopping.max_iter, 4), stopping.tol)
+    depth, forced = k / 5, False
     for breath in range(breaths):
         part = progress.part(breath / breaths, (breath + 1) / breaths)
-        split = _split_widest(data, best, depth, rng)
+        split, whole = _split_widest(data, best, max(1, round(depth)), rng)
         if len(split) == k or len(data.distinct_rows(len(split), progress)) < len(split):
             return
-        full = lloyd(data, split, brief, part.part(0, 0.5), stride=1.5)
-        merged = merge_cheapest(full.centroids, full.masses, k, data.cosine, progress)
-        result = lloyd(data, merged, stopping, part.part(0.5, 1), stride=1.7)
+        if forced and k > 2:
+            masses, left = (best.masses * rng.uniform(0.6, 1, k))[whole[:k]], k - int((~whole).sum())
+            merged = np.concatenate([merge_cheapest(split[whole], masses, left, data.cosine, part), split[~whole]])
+        else:
+            full = lloyd(data, split, Stopping(min(stopping.max_iter, _BRIEF), stopping.tol), part, stride=1.5)
+            merged = merge_cheapest(full.centroids, full.masses, k, data.cosine, part)
+        result = lloyd(data, merged, stopping, part, stride=1.7, to_beat=best.wcss)
         gain = 1 - result.wcss / best.wcss
         if gain > 0:
             best = result
             yield best
         if gain < _WORTHWHILE:
-            failures += depth == 1
-            depth = max(1, depth // 2)
-        if failures > breaths // 8:
-            return
+            depth, forced = depth / (1 + 5 / breaths), not forced
 
 
-def _split_widest(data: Data, descent: Descent, count: int, rng: np.random.Generator) -> Floats:
-    """The centroids, with up to `count` of those with the most error split in two towards a random member."""
+def _split_widest(data: Data, descent: Descent, count: int, rng: np.random.Generator) -> tuple[Floats, Bools]:
+    """Splits up to `count` of the clusters with the most error towards a random member.
+
+    Returns the centroids, with the new ones last, and which of them were left whole.
+    """
     k = len(descent.centroids)
     widest = np.argsort(-descent.squares * rng.uniform(0.6, 1, k))[:count]
     widest = widest[descent.squares[widest] > 0]
@@ -54,7 +59,9 @@ def _split_widest(data: Data, descent: Descent, count: int, rng: np.random.Gener
     offsets = 0.05 * (data.rows[member[widest]] - descent.centroids[widest])
     split = np.concatenate([descent.centroids, descent.centroids[widest] + offsets])
     split[widest] -= offsets
-    return _on_sphere(split) if data.cosine else split
+    whole = np.arange(len(split)) < k
+    whole[widest] = False
+    return _on_sphere(split) if data.cosine else split, whole
 
 
 def merge_cheapest(centroids: Floats, masses: Floats, k: int, cosine: bool, progress: Progress) -> Floats:

@@ -12,9 +12,10 @@ from engine.inputs import as_centroids, as_rows, as_weights, is_cosine, read_onl
 from engine.kmeans.assignment import as_distances, nearest_squared
 from engine.kmeans.data import Data
 from engine.kmeans.lloyd import Stopping
+from engine.kmeans.paths import Path, Settings, descend_from
 from engine.kmeans.results import Clustering, Step, TraceStep
 from engine.kmeans.samples import sample_ladder
-from engine.kmeans.search import Path, Search, Settings, descend_from
+from engine.kmeans.search import Search
 from engine.progress import OnProgress, Progress
 
 DEFAULT_TOL = 1e-5
@@ -84,7 +85,7 @@ def best_path(
 def clustering_of(path: Path, progress: Progress) -> Clustering:
     descent = path.descent
     assert descent is not None
-    history = tuple(Step(number, step.wcss, step.moved, stage) for number, (stage, step) in enumerate(path.steps, 1))
+    history = tuple([Step(number, step.wcss, step.moved, stage) for number, (stage, step) in enumerate(path.steps, 1)])
     trace = tuple(
         _table(number, path.data, step.centroids, step.wcss, progress)
         for number, (_, step) in enumerate(path.steps, 1)

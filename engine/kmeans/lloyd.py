@@ -1,7 +1,6 @@
 """Lloyd's algorithm, with the same labels at every iteration as the textbook's."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ _SPARE_BYTES = 64 << 20  # Leads may take this much, or an eighth of the matrix.
 _SHARD_WORK = 500_000  # rows x (columns + 8): less than this is not worth handing to another thread.
 _MOST_SHARDS = 64
 _SMALLEST_WCSS = 1e-300
+_HOPELESS = 12  # Iterations like the last.
 
 
 class Stopping(NamedTuple):
@@ -34,8 +34,7 @@ class Iteration(NamedTuple):
     centroids: Floats | None = None  # Those that the rows were assigned to, for a trace.
 
 
-@dataclass(frozen=True, eq=False)
-class Descent:
+class Descent(NamedTuple):
     """Where a run ended. Labels, masses and squares all belong to these centroids, and no cluster is empty."""
 
     centroids: Floats
@@ -49,12 +48,20 @@ class Descent:
 
 
 def lloyd(
-    data: Data, start: Floats, stopping: Stopping, progress: Progress, *, trace: bool = False, stride: float = 1.0
+    data: Data,
+    start: Floats,
+    stopping: Stopping,
+    progress: Progress,
+    *,
+    trace: bool = False,
+    stride: float = 1.0,
+    to_beat: float = math.inf,
 ) -> Descent:
     """Runs from `start` until no row moves, the unrest is within `tol`, or `max_iter` is reached.
 
     A `stride` between 1 and 2 overshoots the means from the second iteration on. The WCSS still falls at every step,
-    and slow drifts take fewer of them. The last step always lands on the means.
+    and slow drifts take fewer of them. The last step always lands on the means. A run that is falling too slowly to
+    get under the WCSS `to_beat` gives up.
     """
     run = _Run(data, start, progress)
     iterations: list[Iteration] = []
@@ -73,6 +80,8 @@ def lloyd(
         iterations.append(Iteration(run.wcss, moved, assigned_to))
         progress.report(1 - 0.9 ** len(iterations))
         moved = run.assign()
+        if len(iterations) > 2 and run.wcss - _HOPELESS * (iterations[-2].wcss - run.wcss) > to_beat:
+            break
         # If no row moved, the loop goes round once more, because that iteration counts.
         settled = unrest < stopping.tol and moved > 0 and not overshot
     while run.has_empty_cluster():
@@ -94,8 +103,9 @@ class _Run:
         affordable_leads = max(_SPARE_BYTES, data.rows.nbytes // 8) // (4 * rows)
         lead_for_each_band = columns > _FEW_COLUMNS and affordable_leads > 1
         bands = min(affordable_leads, columns // 2) if lead_for_each_band else MOST_BANDS
-        self._panel = panel_of(start, bands if k > _FEW_CLUSTERS else 1)
-        self._bounds = bounds_for(rows, self._panel, lead_for_each_band)
+        panel = panel_of(start, bands if k > _FEW_CLUSTERS else 1)
+        self._bounds = bounds_for(rows, panel, lead_for_each_band)
+        self._packed = tuple(panel), tuple(self._bounds)
 
         worthwhile = min(rows * (columns + 8 + k // 8) / _SHARD_WORK, rows / (16 * k), _MOST_SHARDS)
         shards = 2 ** int(math.log2(worthwhile)) if worthwhile >= 2 else 1
@@ -105,13 +115,17 @@ class _Run:
         self._peaks = np.zeros((k, 2))
         self._sound = True
 
-        self.centroids = self._panel.centroids
+        self.centroids = panel.centroids
         self.labels: Ints = self._bounds.labels.view(np.int32)
         self.wcss = math.inf
 
     def assign(self) -> int:
         """Gives every row its nearest centroid, and returns how many moved."""
-        moved = sum(self._progress.map(self._assign_shard, len(self._data), self._shard_rows))
+        data = self._data
+        if (rows := len(data.rows)) == self._shard_rows == self._block_rows:  # Small data feels every call.
+            moved = reassign(data.rows, data.weights, self._packed, self._changes[0], 0, rows)
+        else:
+            moved = sum(self._progress.map(self._assign_shard, rows, self._shard_rows))
         self.wcss, self._sound = absorb(self._moments, self._changes, self._peaks)
         if not math.isfinite(self.wcss) or 0 < self.wcss < _SMALLEST_WCSS:
             refuse_magnitudes(self._data.rows)
@@ -120,12 +134,13 @@ class _Run:
     def move(self, stride: float) -> float:
         """Refills empty clusters, moves the centroids, and returns the unrest."""
         if self._sound:
-            return self._move(stride)
+            self.wcss, unrest = move_centroids(self._packed, self._moments, self._data.cosine, stride)
+            return unrest
         if self.has_empty_cluster():
             self._refill()
         for _ in range(2):  # The first move may be long, so the second takes its sums from close by.
             self._recount()
-            self._move(1.0)
+            self.wcss, _ = move_centroids(self._packed, self._moments, self._data.cosine, 1.0)
         self._peaks[:] = 0.0
         return math.inf
 
@@ -143,12 +158,8 @@ class _Run:
             if first > start:
                 self._progress.report()
             last = min(first + self._block_rows, stop)
-            moved += reassign(data.rows, data.weights, self._panel, self._bounds, changes, first, last)
+            moved += reassign(data.rows, data.weights, self._packed, changes, first, last)
         return moved
-
-    def _move(self, stride: float) -> float:
-        self.wcss, unrest = move_centroids(self._panel, self._bounds, self._moments, self._data.cosine, stride)
-        return unrest
 
     def _recount(self) -> None:
         self._moments = tally(self._data.rows, self._data.weights, self.labels, self.centroids, self._progress)
@@ -179,4 +190,4 @@ class _Run:
         blocks = self._progress.map(work, len(data), tally_rows(self.centroids))
         rows, squared = (np.concatenate(part) for part in zip(*blocks, strict=True))
         order = np.lexsort((rows, -squared))[:count]
-        return rows[order[squared[order] > 0]]  # type: ignore[no-any-return]
+        return rows[order[squared[order] > 0]]

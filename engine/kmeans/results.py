@@ -1,7 +1,7 @@
 """What a fit returns."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from engine.arrays import Floats, Ints
 
@@ -9,8 +9,7 @@ from engine.arrays import Floats, Ints
 Stage = Literal["start", "search", "refine", "final"]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One iteration. For a step taken on a sample, `wcss` is an estimate for all rows and `moved` counts its rows."""
 
     iteration: int

@@ -76,7 +76,7 @@ def refresh_points(panel: Panel) -> None:
 
 @inlined
 def screen(tile: Floats, panel: Panel, bands: int, lows: Floats) -> tuple[Lanes, Lanes, Lanes]:
-    """The nearest slot among a set of bands, its squared distance and the runner-up's. `lows` gets each band's least."""
+    """The nearest slot in a set of bands, its squared distance and the runner-up's. `lows` gets each band's least."""
     slots, best, second = splat(0), splat(FAR), splat(FAR)
     while bands:
         band = first_lane(bands)

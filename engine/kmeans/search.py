@@ -2,82 +2,30 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.inputs import read_only
+from engine.kmeans import cells
 from engine.kmeans.assignment import nearest_squared
 from engine.kmeans.breathing import breathe, merge_cheapest
 from engine.kmeans.data import Data
 from engine.kmeans.hartigan import Partition
-from engine.kmeans.lloyd import Descent, Iteration, Stopping, lloyd
+from engine.kmeans.lloyd import Iteration, Stopping
+from engine.kmeans.paths import Path, Settings
 from engine.kmeans.results import Stage
+from engine.kmeans.samples import MANY_CLUSTERS, telling_size
 from engine.kmeans.seeding import greedy_plus_plus, random_rows
 from engine.progress import PAIR_OVERHEAD, Progress
 
 LIGHT_WORK = 4_000_000  # Up to this much work in a pass over the sample, Hartigan's method is used.
-SWAP_WORK = 4_000_000  # What each of `restarts` buys in swaps, as the work of one pass for each try.
-SWAPS_FOR_EACH_CLUSTER = 2
-BREATHING_FROM = 12
-BREATHING_ROWS = 50
-NOISE = 1.0
+# What each of `restarts` may spend on swaps, counting a try as one pass. A sample's best isn't worth as much.
+SWAP_WORK, SWAP_WORK_ON_A_SAMPLE = 20_000_000, 4_000_000
 FINALISTS = 4
 STRIDE = 1.7
 _MOST_PASSES = 50
 _THREAD_WORK = 100_000
-
-
-@dataclass(frozen=True)
-class Settings:
-    random_starts: bool
-    restarts: int
-    stopping: Stopping
-    trace: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Path:
-    """How a start has fared so far. Every WCSS in it is on the scale of `data`, the rows it was last fitted to."""
-
-    data: Data
-    centroids: Floats
-    wcss: float
-    steps: tuple[tuple[Stage, Iteration], ...] = ()
-    starts: tuple[float, ...] = ()
-    descent: Descent | None = None  # If Lloyd's algorithm had the last word.
-
-    def extended(self, stage: Stage, iterations: Iterable[Iteration]) -> "Path":
-        return replace(self, steps=(*self.steps, *((stage, iteration) for iteration in iterations)))
-
-    def followed(
-        self, data: Data, stage: Stage, stopping: Stopping, progress: Progress, trace: bool, stride: float = 1.0
-    ) -> "Path":
-        """Goes on with Lloyd's algorithm, perhaps on other rows."""
-        descent = lloyd(data, self.centroids, stopping, progress, trace=trace, stride=stride)
-        path, iterations = self, descent.iterations
-        if data is not self.data:
-            path = self._restated(descent.initial_wcss)
-        elif self.steps and len(iterations) == 2 and not iterations[1].moved:
-            iterations = iterations[1:] if self.steps[-1][1].moved else []  # It only confirmed where the path stood.
-        path = path.extended(stage, iterations)
-        return replace(path, data=data, centroids=descent.centroids, wcss=descent.wcss, descent=descent)
-
-    def _restated(self, wcss: float) -> "Path":
-        """A sample flatters the centroids that were fitted to it. More rows have shown their WCSS to be this."""
-
-        def restate(old: float) -> float:
-            return wcss * (old / self.wcss) if 0 < self.wcss < math.inf else wcss + old
-
-        steps = tuple((stage, step._replace(wcss=restate(step.wcss))) for stage, step in self.steps)
-        return replace(self, steps=steps, starts=tuple(map(restate, self.starts)))
-
-
-def descend_from(data: Data, start: Floats, settings: Settings, progress: Progress) -> Path:
-    """One plain run of Lloyd's algorithm on all rows."""
-    path = Path(data, start, math.inf).followed(data, "final", settings.stopping, progress, settings.trace)
-    return replace(path, starts=(path.wcss,))
 
 
 class Search:
@@ -90,20 +38,20 @@ class Search:
         self._light = self._pass_work <= LIGHT_WORK and not small.cosine
         self._passes = min(settings.stopping.max_iter, _MOST_PASSES)
         self._rough = Stopping(self._passes, max(settings.stopping.tol, 2e-4))
+        self._fine = Stopping(self._passes, max(settings.stopping.tol, 3e-5))
+        telling = telling_size(ladder[-1], k)
+        self._telling_rung = min(ladder, key=lambda rung: abs(math.log(len(rung) / telling)))
 
     def run(self, progress: Progress, hints: Iterable[Floats] = ()) -> Path:
         """The best path, finished on the last rung. Hints are centroids of any number, to start from as well."""
         paths = self._starts([self.resized(hint, progress) for hint in hints], progress.part(0, 0.3))
         if self._light:
             paths = [self._swapped(paths[0], progress.part(0.3, 0.4)), *paths[1:]]
-        breathing_rung = next(
-            (rung for rung in self._ladder if len(rung) >= BREATHING_ROWS * self._k), self._ladder[-1]
-        )
         for height, rung in enumerate(self._ladder):
             part = progress.part(0.4 + 0.6 * height / len(self._ladder), 0.4 + 0.6 * (height + 1) / len(self._ladder))
             if height:
                 paths = self._climbed(self._contenders(paths, rung), rung, part.part(0, 0.5))
-            if rung is breathing_rung and self._needs_breathing(paths[0]):
+            if rung is self._telling_rung and self._needs_breathing(paths[0]):
                 paths = [self._breathed(paths[0], part.part(0.5, 1))]
         best, settings = paths[0], self._settings
         if best.descent is None or best.steps[-1][0] != "final":
@@ -146,7 +94,7 @@ class Search:
             path for done in progress.map(lambda a, b: list(map(start, range(a, b))), count, block) for path in done
         ]
         starts = tuple(path.wcss for path in paths[:restarts])
-        return [replace(path, starts=starts) for path in sorted(paths, key=lambda path: path.wcss)]
+        return [path._replace(starts=starts) for path in sorted(paths, key=lambda path: path.wcss)]
 
     def _descended(self, start: Floats, progress: Progress) -> Path:
         small, trace = self._small, self._settings.trace
@@ -157,7 +105,8 @@ class Search:
         return Path(small, partition.centroids, partition.wcss).extended("start", (Iteration(*step) for step in steps))
 
     def _swapped(self, path: Path, progress: Progress) -> Path:
-        tries = self._settings.restarts * min(SWAPS_FOR_EACH_CLUSTER * self._k, SWAP_WORK // self._pass_work)
+        affordable = (SWAP_WORK if len(self._ladder) == 1 else SWAP_WORK_ON_A_SAMPLE) // self._pass_work
+        tries = self._settings.restarts * min(self._k * max(2, self._k // 4), affordable)
         block = max(1, 10 * LIGHT_WORK // self._pass_work)
         partition = Partition(self._small.tiled, path.centroids)
         partition.descend(self._passes)
@@ -170,47 +119,48 @@ class Search:
             return path
         if self._settings.trace:
             gains = [Iteration(partition.wcss, sum(gain.moved for gain in gains), partition.centroids)]
-        return replace(path.extended("search", gains), centroids=partition.centroids, wcss=partition.wcss, descent=None)
+        return path.extended("search", gains)._replace(centroids=partition.centroids, wcss=partition.wcss, descent=None)
 
     def _needs_breathing(self, path: Path) -> bool:
         tiled = self._small.tiled
         # Float32 tiles can't see into clusters that are tiny beside their distance from the origin.
         mass = tiled.mean_weight * len(tiled.points)
         unresolved = math.sqrt(path.wcss / mass) * tiled.scale < 1e-5
-        many = self._k >= BREATHING_FROM and len(path.data) > 20 * self._k
+        many = self._k >= MANY_CLUSTERS and len(path.data) > 20 * self._k
         return path.wcss > 0 and (many or unresolved or not self._light)
 
     def _breathed(self, path: Path, progress: Progress) -> Path:
         data, trace = path.data, self._settings.trace
         if path.descent is None:
-            path = path.followed(data, "search", self._rough, progress, trace)
+            path = path.followed(data, "search", self._fine, progress, trace)
         assert path.descent is not None
-        for descent in breathe(data, path.descent, self._settings.restarts, self._rough, self._rng, progress):
+        breaths = self._settings.restarts * (2 if data.columns <= cells.MOST_COLUMNS else 1)
+        for descent in breathe(data, path.descent, breaths, self._fine, self._rng, progress):
             assert path.descent is not None
             moved = int(np.count_nonzero(descent.labels != path.descent.labels))
             path = path.extended("search", [Iteration(descent.wcss, moved, descent.centroids if trace else None)])
-            path = replace(path, centroids=descent.centroids, wcss=descent.wcss, descent=descent)
+            path = path._replace(centroids=descent.centroids, wcss=descent.wcss, descent=descent)
         return path
 
     def _contenders(self, paths: list[Path], rung: Data) -> list[Path]:
         """The different solutions that their sample can't tell from the best."""
-        best = paths[0]
-        most = 1 if self._k >= 2 * BREATHING_FROM else max(1, round(FINALISTS * self._settings.restarts / 10))
-        if len(rung) > 200_000:
+        best, most = paths[0], round(FINALISTS * self._settings.restarts / 10)
+        if len(rung) > 200_000 or self._k >= 2 * MANY_CLUSTERS:
             most = 1
         elif len(rung) > 50_000:
-            most = max(1, most // 2)
+            most //= 2
         chosen = [best]
         for path in paths[1:]:
-            close = path.wcss <= best.wcss * (1 + NOISE / math.sqrt(len(best.data)))
+            close = path.wcss <= best.wcss * (1 + 1 / math.sqrt(len(best.data)))
             if len(chosen) < most and close and not any(_alike(path, other) for other in chosen):
                 chosen.append(path)
         return chosen
 
     def _climbed(self, paths: list[Path], rung: Data, progress: Progress) -> list[Path]:
         settings, last = self._settings, rung is self._ladder[-1]
-        breathing_next = self._k >= BREATHING_FROM and len(paths[0].data) < BREATHING_ROWS * self._k
-        stopping = self._rough if breathing_next else settings.stopping
+        breathing_next = self._k >= MANY_CLUSTERS and len(rung) <= len(self._telling_rung)
+        provisional = self._fine if rung is self._telling_rung else self._rough
+        stopping = provisional if breathing_next else settings.stopping
         stage: Stage = "final" if last and not breathing_next else "refine"
 
         def climb(index: int, _: int) -> Path:

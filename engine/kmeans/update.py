@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.compiled import kernel, subroutine
-from engine.kmeans.bounds import Bounds, account_for_moves
+from engine.kmeans.bounds import Bounds, Packed, account_for_moves
 from engine.kmeans.screening import Panel, refresh_points
 from engine.moments import MASS, MEMBERS, SQUARES
 from engine.simd import LANES
@@ -39,12 +39,13 @@ def absorb(moments: Floats, changes: Floats, peaks: Floats) -> tuple[float, bool
 
 
 @kernel
-def move_centroids(panel: Panel, bounds: Bounds, moments: Floats, cosine: bool, stride: float) -> tuple[float, float]:
+def move_centroids(packed: Packed, moments: Floats, cosine: bool, stride: float) -> tuple[float, float]:
     """Moves each centroid `stride` times the way to its mean. Returns the new WCSS, and the unrest.
 
     The unrest is the share of its squares that a cluster sheds by moving to its mean, averaged over clusters. It has
     no units, and a far row or a wide cluster can't hide the others' movement.
     """
+    panel, bounds = Panel(*packed[0]), Bounds(*packed[1])
     k, columns = panel.centroids.shape
     moves, target = np.empty(k), np.empty(columns)
     wcss = unrest = 0.0

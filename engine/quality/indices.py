@@ -45,7 +45,7 @@ def scores(
         if data.weights.size:
             with np.errstate(all="ignore"):
                 distances *= data.weights[start:stop]
-        return moments, np.bincount(clusters[start:stop], distances, len(centres))
+        return moments, np.bincount(clusters[start:stop], distances, len(centres)).astype(float)
 
     moments, distances = (
         np.sum(part, axis=0) for part in zip(*progress.map(work, len(data), tally_rows(centres)), strict=True)
@@ -74,7 +74,7 @@ def calinski_harabasz(wcss: float, total_ss: float, k: int, mass: float) -> floa
 
 
 def _total_squares(centroids: Floats, moments: Floats, cosine: bool) -> float:
-    """Restates every cluster's squares about the one best centre: |x - m|^2 = |x - c|^2 + 2 (x - c)(c - m) + |c - m|^2."""
+    """Restates the clusters' squares about the one best centre: |x-m|^2 = |x-c|^2 + 2 (x-c)(c-m) + |c-m|^2."""
     sums, masses = moments[:, :MASS], moments[:, MASS, None]
     with np.errstate(all="ignore"):
         centre = centroids[0] + (masses * (centroids - centroids[0]) + sums).sum(axis=0) / masses.sum()

@@ -1,6 +1,6 @@
 """A sweep over k: the WCSS curve from one sample, and only the chosen k finished on all rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +19,10 @@ from engine.kmeans.fitting import (
     clustering_of,
     distinct_rows,
 )
+from engine.kmeans.paths import Path, Settings, descend_from
 from engine.kmeans.results import Clustering
 from engine.kmeans.samples import sample_ladder
-from engine.kmeans.search import Path, Search, Settings, descend_from
+from engine.kmeans.search import Search
 from engine.progress import OnProgress, Progress
 from engine.quality.choice import LOOK_AHEAD, choose, elbow
 from engine.quality.indices import calinski_harabasz
@@ -73,7 +74,7 @@ def sweep(
     check_trace_size(data, k_max, settings)
 
     ladder = sample_ladder(data, distinct, rng, progress.part(0, 0.1))
-    quick = replace(settings, restarts=-(-settings.restarts // 4), trace=False)
+    quick = settings._replace(restarts=-(-settings.restarts // 4), trace=False)
     paths: list[Path] = []
     for k in range(1, len(distinct) + 1):
         part = progress.part(0.1 + 0.5 * (k - 1) / len(distinct), 0.1 + 0.5 * k / len(distinct))
