@@ -12,9 +12,8 @@ from engine import Clustering
 from engine.arrays import Floats
 from engine.errors import InvalidInput
 from engine.options import FitOptions
-from engine.preparation.binding import bind_by_name
 from engine.preparation.learning import Training, learn
-from engine.preparation.matrix import build_matrix, check_memory, with_components
+from engine.preparation.matrix import Matrix, build_matrix, check_memory, with_components
 from engine.preparation.selection import select, spelt_as_in
 from engine.quality import Sweep, scores, sweep
 from engine.segments import lineage, matching
@@ -67,7 +66,7 @@ def fit_table(
     stage = Stage(on_stage, "prepare", 0, 0.15)
     options = check(options, table.names, table.rows)
     check_memory(table.rows, 0, memory)
-    selection = select(table, options)
+    selection = select(table, options, stage)
     training = learn(table, selection, options, stage)
     if options.pca:
         training = replace(training, plan=with_components(table, training, options.pca, memory, stage))
@@ -75,13 +74,13 @@ def fit_table(
     matrix = build_matrix(table, training, plan, memory, stage)
 
     carried = matching.carry(previous.model, plan) if previous else None
-    clustering, swept = _search(matrix, training, options, carried, Stage(on_stage, "cluster", 0.15, 0.8))
-    numbering = _number(matrix, training, options, clustering, previous, carried)
+    clustering, swept = _search(matrix.points, training, options, carried, Stage(on_stage, "cluster", 0.15, 0.8))
+    numbering = _number(matrix.points, training, options, clustering, previous, carried)
 
     stage = Stage(on_stage, "measure", 0.8, 0.9)
     partition = _partition(table, matrix, training, options, clustering.centroids[numbering.order], numbering, stage)
     slots = partition.members.slots if training.kept is None else partition.members.slots[training.kept]
-    drawn = picture(plan, matrix, slots, partition.centers, numbering.ids, partition.silhouette)
+    drawn = picture(plan, matrix.points, slots, partition.centers, numbering.ids, partition.silhouette)
     del matrix
 
     stage = Stage(on_stage, "explain", 0.9, 0.97)
@@ -116,7 +115,7 @@ def fit_table(
 def warm_up() -> None:
     """Compiles or loads every kernel, so that no job or request waits for one."""
     engine.warm_up()
-    fit_table(from_rows([[1.0, 2.0], [2.0, 1.0], [1.0, 5.0]]), FitOptions(k=1, pca=2, metric="cosine"))
+    fit_table(from_rows([[1.0, "a"], [2.0, "b"], [5.0, "a"]]), FitOptions(k=1, pca=2, metric="cosine"))
 
 
 def _search(
@@ -155,7 +154,7 @@ def _number(
 
 def _partition(
     table: Table,
-    matrix: Floats,
+    matrix: Matrix,
     training: Training,
     options: FitOptions,
     centers: Floats,
@@ -164,15 +163,15 @@ def _partition(
 ) -> Partition:
     """Labels the rows as predict would, so that stored labels and predictions can never differ."""
     plan, kept, weights = training.plan, training.kept, training.weights
-    assignment = Assigner(plan, centers).assign(table, bind_by_name(plan, table.names), pulse=stage)
+    assignment = Assigner(plan, centers).assign_training(table, matrix, kept, stage)
     slots = assignment.slots if kept is None else assignment.slots[kept]
     row_weights = np.ones(table.rows)
     if weights is not None:
         row_weights[slice(None) if kept is None else kept] = weights
     members = Members(assignment.slots, row_weights, weights is not None, len(centers), options.seed)
-    measured = scores(matrix, slots, centers, weights=weights, metric=plan.metric)
+    measured = scores(matrix.points, slots, centers, weights=weights, metric=plan.metric)
     silhouette = engine.silhouette(
-        matrix, slots, weights=weights, metric=plan.metric, seed=options.seed, on_progress=stage
+        matrix.points, slots, weights=weights, metric=plan.metric, seed=options.seed, on_progress=stage
     )
     return Partition(plan, centers, numbering, assignment, members, measured, silhouette)
 

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_limits
 T = TypeVar("T")
 
 WAITING_PULSE_SECONDS = 0.05
+CELLS_WORTH_A_THREAD = 50_000
 
 
 def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -45,6 +47,13 @@ def set_threads(threads: int | None) -> None:
         raise ValueError(f"The engine needs at least one thread, not {threads}.")
     _pool = _Pool(threads or usable_cpus())
     threadpool_limits(_pool.helpers + 1, user_api="blas")
+
+
+def map_columns(work: Callable[[str], T], names: list[str], rows: int, pulse: Callable[[], None]) -> dict[str, T]:
+    """`work(name)` for each column of a table, on as many threads as its size is worth."""
+    block = max(1, CELLS_WORTH_A_THREAD // rows)
+    blocks = map_blocks(lambda start, stop: list(map(work, names[start:stop])), len(names), block, pulse)
+    return dict(zip(names, chain.from_iterable(blocks), strict=True))
 
 
 def map_blocks(

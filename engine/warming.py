@@ -16,4 +16,4 @@ def warm_up() -> None:
         clustering = fit(rows, 12, restarts=1, max_iter=2, incumbent=values[:13])
         nearest(rows[:1], clustering.centroids, metric="cosine")
         scores(rows, clustering.labels, clustering.centroids)
-        silhouette(rows[:400], clustering.labels[:400] % 2, exact=False)
+        silhouette(rows[:1000], clustering.labels[:1000] % 2, exact=False)

@@ -50,6 +50,7 @@ IN_WORDS = Dialect(
         'use "scale": "auto"': "use automatic scaling",
         'use "missing": "drop"': "leave out the rows with gaps",
         'use "missing": "impute"': "fill the gaps in",
+        "upload with null set to it": "mark it as missing when the file is read",
         "put it in exclude": "leave the column out",
         " or another scale": ", or another scaling",
         "features, or pca,": "columns, or principal components,",

@@ -10,7 +10,7 @@ from engine.compiled import kernel
 from engine.inputs import as_centroids, as_rows, is_cosine, refuse_magnitudes, require_finite
 from engine.kmeans.screening import Panel, ceiling, lead, panel_of, screen, settle
 from engine.moments import squared_distance
-from engine.progress import Progress, block_rows
+from engine.progress import OnProgress, Progress, block_rows
 from engine.simd import LANES, not_above, root, splat, store
 from engine.tiles import empty_vectors, fill_tile
 
@@ -18,12 +18,14 @@ _FEW_ROWS = 8
 _LITTLE_WORK = 100_000  # rows x k x columns. Below either, laying out a panel costs more than it saves.
 
 
-def nearest(X: ArrayLike, centroids: ArrayLike, *, metric: str = "euclidean") -> tuple[Ints, Floats]:
+def nearest(
+    X: ArrayLike, centroids: ArrayLike, *, metric: str = "euclidean", on_progress: OnProgress | None = None
+) -> tuple[Ints, Floats]:
     """Each row's nearest centroid, ties to the lower index, and its distance: Euclidean, or 1 - cosine."""
     cosine = is_cosine(metric)
     rows = as_rows(X, cosine)
     points = as_centroids(centroids, rows.shape[1], cosine)
-    labels, squared = nearest_squared(rows, points)
+    labels, squared = nearest_squared(rows, points, on_progress and Progress(on_progress))
     return labels, as_distances(squared, cosine)
 
 

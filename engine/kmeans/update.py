@@ -64,20 +64,32 @@ def move_centroids(packed: Packed, moments: Floats, cosine: bool, stride: float)
 @subroutine
 def _move_one(centroids: Floats, moments: Floats, cluster: int, cosine: bool, stride: float, target: Floats) -> float:
     """Moves a centroid, restates its moments about the new place, and returns how far it went."""
-    mass, length = moments[cluster, MASS], 0.0
+    mass = moments[cluster, MASS]
     for column in range(len(target)):
-        target[column] = centroids[cluster, column] + stride * (moments[cluster, column] / mass)
-        length += target[column] ** 2
-    if cosine and length < 1e-20:  # The directions cancel out, so any centroid is as good.
+        target[column] = centroids[cluster, column] + moments[cluster, column] / mass
+    if cosine and not _onto_sphere(target):  # The directions cancel out, so any centroid is as good.
         return 0.0
-    length = math.sqrt(length) if cosine else 1.0
+    if stride != 1:  # From the mean's place on the sphere: from inside it, the same stride would overshoot too far.
+        for column in range(len(target)):
+            target[column] += (stride - 1) * (target[column] - centroids[cluster, column])
+        if cosine:
+            _onto_sphere(target)
     moved = shed = 0.0
     for column in range(len(target)):
-        place = target[column] / length
-        step = place - centroids[cluster, column]
+        step = target[column] - centroids[cluster, column]
         shed += step * (2 * moments[cluster, column] - mass * step)
         moved += step * step
         moments[cluster, column] -= mass * step
-        centroids[cluster, column] = place
+        centroids[cluster, column] = target[column]
     moments[cluster, SQUARES] = max(moments[cluster, SQUARES] - shed, 0.0)
     return math.sqrt(moved)
+
+
+@subroutine
+def _onto_sphere(point: Floats) -> bool:
+    squares = 0.0
+    for column in range(len(point)):
+        squares += point[column] ** 2
+    for column in range(len(point)):
+        point[column] /= math.sqrt(squares)
+    return squares > 1e-20

@@ -26,6 +26,12 @@ class Encoded:
     novelty: Floats | None = None  # Squared distance that unseen categories add, the same to every centroid.
     unseen: dict[str, list[str]] = field(default_factory=dict)
 
+    @property
+    def special_rows(self) -> Ints:
+        """The rows about which there is more to know than their points. Some may come twice."""
+        marked = [np.flatnonzero(marks) for marks in (self.dropped, self.novelty) if marks is not None]
+        return np.concatenate([*marked, np.empty(0, np.intp) if self.bounded is None else self.bounded])
+
 
 class Encoder:
     """A plan, laid out as arrays."""
@@ -121,7 +127,7 @@ class Encoder:
         for (feature, slots, start), name in zip(self._categories, binding.categories, strict=True):
             levels = table.levels(name)
             lookup = [slots.get(level_key(level), UNSEEN) for level in levels.values] + [slots[None]]
-            chosen, rows = np.array(lookup)[levels.codes], every_row
+            chosen, rows = np.array(lookup).take(levels.codes), every_row
             if chosen.min() < 0:
                 absent = chosen == UNSEEN_GAP
                 if absent.any() and self.plan.missing == "error":

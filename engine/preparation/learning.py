@@ -10,15 +10,14 @@ from engine.options import ColumnOptions, FitOptions, Scale
 from engine.preparation.plan import CategoryFeature, Feature, NumberFeature, Plan, VectorFeature, level_key
 from engine.preparation.roles import Role
 from engine.preparation.selection import Selection
-from engine.preparation.statistics import moments, quantiles
+from engine.preparation.statistics import moments, placeholder, quantiles
 from engine.stages import Pulse
 from engine.tables import Table
-from engine.threads import map_blocks
+from engine.threads import map_blocks, map_columns
 
 CAP = 4.0
 MOST_CHOSEN_LEVELS = 1000
 LARGEST_VALUE = 1e300
-CELLS_WORTH_A_THREAD = 50_000
 SINGLE_PRECISION_WIDTH = 32
 
 
@@ -28,6 +27,8 @@ class Shape:
 
     variance: float
     long_tailed: bool = False
+    log_helps: bool = False  # It has no log yet, and its longer tail points away from zero.
+    placeholder: float | None = None
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,10 @@ def learn(table: Table, selection: Selection, options: FitOptions, pulse: Pulse)
     weights = None if options.weight_column is None else _weights(table, options.weight_column, kept)
     # Rows of weight zero are labelled, but shape nothing.
     counted = kept if weights is None else (weights > 0) & (True if kept is None else kept)
-    learner = _Learner(table, options, counted, None if weights is None else weights[counted])
-
-    def learn_some(start: int, stop: int) -> list[tuple[Feature, Shape]]:
-        return [learner.feature(name, selection.features[name]) for name in names[start:stop]]
-
-    blocks = map_blocks(learn_some, len(names), max(1, CELLS_WORTH_A_THREAD // table.rows), pulse)
-    learnt = [pair for block in blocks for pair in block]
+    learner = _Learner(table, options, counted, None if weights is None else weights[counted], pulse)
+    learnt = map_columns(
+        lambda name: learner.feature(name, selection.features[name]), names, table.rows, pulse
+    ).values()
     plan = Plan(
         features=[feature for feature, _ in learnt],
         metric=options.metric,
@@ -76,7 +74,7 @@ def folded_levels(table: Table, name: str) -> tuple[Ints, list[str]]:
         commonest.setdefault(level_key(spelling), spelling)
     slots = {key: slot for slot, key in enumerate(sorted(commonest))}
     merged = np.array([slots[level_key(spelling)] for spelling in spellings] + [-1], dtype=np.int32)
-    return merged[codes], [commonest[key] for key in slots]
+    return merged.take(codes), [commonest[key] for key in slots]
 
 
 def _complete_rows(table: Table, selection: Selection) -> Bools | None:
@@ -119,6 +117,7 @@ class _Learner:
     options: FitOptions
     counted: Bools | None  # (table rows,)
     weights: Floats | None  # (counted rows,)
+    pulse: Pulse
 
     def feature(self, name: str, role: Role) -> tuple[Feature, Shape]:
         options, scale = self.options.columns.get(name, ColumnOptions()), self.options.resolved_scale
@@ -128,7 +127,12 @@ class _Learner:
         if role is Role.NUMBER:
             return self._number(name, cells[:, 0], options, scale)
         scale = "none" if scale == "auto" else scale
-        learnt = [self._number(name, position, options, scale) for position in cells.T]
+
+        def learn_some(start: int, stop: int) -> list[tuple[NumberFeature, Shape]]:
+            # The copy reads each row once for all these positions.
+            return [self._number(name, position, options, scale) for position in cells[:, start:stop].copy().T]
+
+        learnt = [pair for block in map_blocks(learn_some, cells.shape[1], 8, self.pulse) for pair in block]
         vector = VectorFeature(name=name, coordinates=[coordinate for coordinate, _ in learnt])
         return vector, Shape(sum(shape.variance for _, shape in learnt))
 
@@ -163,6 +167,7 @@ class _Learner:
         shares = (0.5, *(options.clip or ()))
         seen = quantiles(values[:present], None if weights is None else weights[:present], shares)[0]
         feature = NumberFeature(name=name, fill=seen[0], weight=options.weight, imputed_cells=len(values) - present)
+        suspect = placeholder(values[:present])
         values[present:] = feature.fill
         if options.clip:
             feature.clip = (float(seen[1]), float(seen[2]))
@@ -185,12 +190,14 @@ class _Learner:
         if scale == "auto" and not flag:
             feature.cap = CAP
             if max(highest - mean, mean - lowest) / deviation > CAP:
-                feature.capped_cells = int(np.count_nonzero(np.abs(values - mean) / deviation > CAP))
+                beyond = (values < mean - CAP * deviation) | (values > mean + CAP * deviation)
+                feature.capped_cells = max(1, int(np.count_nonzero(beyond)))
 
         # A small, far segment skews a column too, but its kurtosis stays near the least possible, skewness² + 1.
         drawn_out = abs(skewness) > 8 or (abs(skewness) > 2.5 and kurtosis > skewness**2 + 4)
-        long_tailed = drawn_out and not (flag or feature.log)
-        return feature, Shape(min(deviation / feature.spread * feature.weight, 1e150) ** 2, long_tailed)
+        log_helps = not feature.log and (highest > 0 if skewness > 0 else lowest < 0)
+        variance = min(deviation / feature.spread * feature.weight, 1e150) ** 2
+        return feature, Shape(variance, drawn_out and not flag, log_helps, suspect)
 
     def _ascending(self, cells: Floats) -> tuple[Floats, Floats | None]:
         """A sorted copy gives the extremes and the quantiles, and sums that don't depend on the order of the rows."""

@@ -1,8 +1,10 @@
 """The training matrix, built in blocks so that it is the only whole copy of the data in memory."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.errors import InvalidInput
 from engine.preparation.binding import bind_by_name
 from engine.preparation.encoder import Encoder
@@ -16,6 +18,11 @@ from engine.threads import map_blocks
 BYTES_BESIDE_EACH_ROW = 80  # Labels, bounds, distances and the columns being read.
 
 
+class Matrix(NamedTuple):
+    points: Floats  # (kept rows, plan.width)
+    special_rows: Ints  # Of the table: those whose label or distance doesn't follow from a point alone.
+
+
 def with_components(table: Table, training: Training, count: int, memory: int | None, pulse: Pulse) -> Plan:
     """The training plan, with a projection on `count` principal components added."""
     plan = training.plan
@@ -23,30 +30,30 @@ def with_components(table: Table, training: Training, count: int, memory: int | 
         raise InvalidInput(
             "invalid_request", f"pca is {count}, but the features give only {plan.scaled_width} columns."
         )
-    scaled = build_matrix(table, training, plan.model_copy(update={"metric": "euclidean"}), memory, pulse)
+    scaled = build_matrix(table, training, plan.model_copy(update={"metric": "euclidean"}), memory, pulse).points
     return plan.model_copy(update={"projection": principal_components(scaled, training.weights, count, pulse)})
 
 
-def build_matrix(table: Table, training: Training, plan: Plan, memory: int | None, pulse: Pulse) -> Floats:
-    """The points of the kept rows, as (kept rows, plan.width)."""
+def build_matrix(table: Table, training: Training, plan: Plan, memory: int | None, pulse: Pulse) -> Matrix:
     kept = training.kept
     rows = table.rows if kept is None else int(kept.sum())
     check_memory(rows, plan.width * np.dtype(plan.precision).itemsize, memory)
     encoder, binding = Encoder(plan), bind_by_name(plan, table.names)
-    matrix = np.empty((rows, plan.width), dtype=plan.precision)
+    points, special = np.empty((rows, plan.width), dtype=plan.precision), np.zeros(table.rows, bool)
     block = encoder.block_rows
     if kept is not None:
         kept_before = np.append(0, np.cumsum(np.add.reduceat(kept, range(0, table.rows, block), dtype=np.intp)))
 
     def fill(start: int, stop: int) -> None:
-        points = encoder.encode(table.slice(start, stop), binding, start).points
+        encoded = encoder.encode(table.slice(start, stop), binding, start)
+        special[start + encoded.special_rows] = True
         if kept is None:
-            matrix[start:stop] = points
+            points[start:stop] = encoded.points
         else:
-            matrix[kept_before[start // block] : kept_before[start // block + 1]] = points[kept[start:stop]]
+            points[kept_before[start // block] : kept_before[start // block + 1]] = encoded.points[kept[start:stop]]
 
     map_blocks(fill, table.rows, block, pulse)
-    return matrix
+    return Matrix(points, np.flatnonzero(special))
 
 
 def check_memory(rows: int, bytes_in_a_row: int, memory: int | None) -> None:

@@ -9,7 +9,9 @@ from engine.errors import InvalidInput, quoted
 from engine.options import ColumnOptions, FitOptions
 from engine.preparation.names import Finder, says_numbered, says_person
 from engine.preparation.roles import Role, role_of
+from engine.stages import Pulse
 from engine.tables import Column, Table
+from engine.threads import map_columns
 
 MOST_BYSTANDERS = 50
 
@@ -45,9 +47,9 @@ def spelt_as_in(options: FitOptions, names: Sequence[str]) -> FitOptions:
         raise InvalidInput("invalid_request", f"{error.errors()[0]['ctx']['error']}.") from None
 
 
-def select(table: Table, options: FitOptions) -> Selection:
+def select(table: Table, options: FitOptions, pulse: Pulse = lambda: None) -> Selection:
     columns = {column.name: column for column in table.columns}
-    roles = {name: role_of(table, column) for name, column in columns.items()}
+    roles = map_columns(lambda name: role_of(table, columns[name]), list(columns), table.rows, pulse)
     reserved = {options.id_column: "the id column", options.weight_column: "the weight column"}
     reserved |= dict.fromkeys(options.exclude, "named in exclude")
     names = options.features or _automatic_features(columns, roles, reserved, options)

@@ -1,10 +1,14 @@
 """Statistics of a column in which a row's weight counts as copies of it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.compiled import kernel
+from engine.inputs import UNWEIGHTED, read_only
+from engine.moments import weight_of
 
 
 def quantiles(ordered: Floats, weights: Floats | None, shares: Sequence[float], sizes: Ints | None = None) -> Floats:
@@ -28,7 +32,7 @@ def quantiles(ordered: Floats, weights: Floats | None, shares: Sequence[float], 
 
     def value_of(copy: Floats) -> Floats:
         rows = copy.astype(np.intp) if weights is None else np.searchsorted(running, copy, "right") - 1
-        return ordered[np.clip(rows, 0, np.maximum(last_rows, 0))]
+        return ordered[np.maximum(np.minimum(rows, last_rows), 0)]
 
     low, high = value_of(before + whole), value_of(before + whole + 1)
     return np.where(sizes[:, None] > 0, low + (position - whole) * (high - low), np.nan)
@@ -36,18 +40,39 @@ def quantiles(ordered: Floats, weights: Floats | None, shares: Sequence[float], 
 
 def moments(values: Floats, weights: Floats | None, magnitude: float) -> tuple[float, float, float, float]:
     """The mean, population deviation, skewness and kurtosis. Units of `magnitude` keep the powers in range."""
-    unit = float(np.ldexp(1.0, np.frexp(magnitude)[1]))
+    unit = math.ldexp(1.0, max(math.frexp(magnitude)[1], -1000))
+    weights = UNWEIGHTED if weights is None else read_only(weights)
+    mean = _mean_powers(values, weights, 1 / unit, 0.0)[0]
+    slip, variance, third, fourth = _mean_powers(values, weights, 1 / unit, mean)
+    mean, variance = mean + slip, variance - slip**2
+    if not variance > 1e-150:
+        return mean * unit, math.sqrt(max(variance, 0)) * unit, 0.0, 0.0
+    return mean * unit, variance**0.5 * unit, third / variance**1.5, fourth / variance**2
 
-    def average(terms: Floats) -> float:
-        return float(terms.mean() if weights is None else (terms * weights).sum() / weights.sum())
 
-    centred = values / unit
-    mean = average(centred)
-    centred -= mean
-    powers = centred * centred
-    variance = average(powers)
-    if not variance:
-        return mean * unit, 0.0, 0.0, 0.0
-    skewness = average(np.multiply(powers, centred, out=powers)) / variance**1.5
-    kurtosis = average(np.multiply(powers, centred, out=powers)) / variance**2
-    return mean * unit, variance**0.5 * unit, skewness, kurtosis
+@kernel
+def _mean_powers(values: Floats, weights: Floats, factor: float, centre: float) -> tuple[float, float, float, float]:
+    """The first four powers of (value * factor - centre), averaged."""
+    mass = first = second = third = fourth = 0.0
+    for row in range(len(values)):
+        offset, weight = values[row] * factor - centre, weight_of(weights, row)
+        square = weight * offset * offset
+        mass, first, second = mass + weight, first + weight * offset, second + square
+        third, fourth = third + square * offset, fourth + square * offset * offset
+    return first / mass, second / mass, third / mass, fourth / mass
+
+
+def placeholder(ascending: Floats) -> float | None:
+    """A value such as -1 or 999 that stands in for missing ones: it repeats, at one end and apart from the rest."""
+    for values in (ascending, ascending[::-1]):
+        end = float(values[0])
+        if len(values) < 30 or values[2] != end or not end or not end.is_integer():
+            continue
+        rest = values[np.count_nonzero(values == end) :]
+        if len(np.unique(rest[:: len(rest) // 200 + 1])) < 10:
+            continue
+        neighbour, span = float(rest[0]), abs(float(rest[len(rest) * 99 // 100]) - float(rest[0]))
+        lone_negative = end < 0 <= neighbour and len(values) - len(rest) > 3 * np.count_nonzero(rest == neighbour)
+        if lone_negative or ((end < 0 or set(f"{end:.0f}") == {"9"}) and abs(end - neighbour) > span / 2):
+            return end
+    return None

@@ -60,4 +60,4 @@ def _beyond(natural: list[int], k_max: int) -> str:
 
 
 def _percent(gain: float) -> str:
-    return f"{-math.expm1(-gain):.0%}"
+    return f"{max(0.01, -math.expm1(-gain)):.0%}"

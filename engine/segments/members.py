@@ -36,15 +36,13 @@ class Members:
         means, present = np.zeros((2, self.k, cells.shape[1]))
         for column in range(cells.shape[1]):
             values = read_only(np.ascontiguousarray(cells[:, column], dtype=np.float64))
-            sums, present[:, column] = sum_by_cluster(values, self.slots, self.weights, self.k)
+            sums, present[:, column] = _sum_by_cluster(values, self.slots, self.weights, self.k)
             means[:, column] = np.divide(sums, present[:, column], out=sums * np.nan, where=present[:, column] > 0)
         return means, present
 
     def level_totals(self, codes: Ints, levels: int) -> Floats:
         """The weight at each level, as (k, levels + 1). The last column is for gaps."""
-        cells = (self.slots + 1).astype(np.intp) * (levels + 1) + codes % (levels + 1)
-        totals = np.bincount(cells, self.weights, (self.k + 1) * (levels + 1))
-        return totals.reshape(self.k + 1, levels + 1)[1:].astype(float)
+        return _tally_levels(codes, self.slots, self.weights, np.zeros((self.k + 1, levels + 1)))[:-1]
 
     @cached_property
     def sample(self) -> "Sample":
@@ -85,7 +83,15 @@ class Sample:
 
 
 @kernel
-def sum_by_cluster(values: Floats, slots: Ints, weights: Floats, k: int) -> tuple[Floats, Floats]:
+def _tally_levels(codes: Ints, slots: Ints, weights: Floats, totals: Floats) -> Floats:
+    """A gap's code and a dropped row's slot are -1, which is the last column or row."""
+    for row in range(len(codes)):
+        totals[slots[row], codes[row]] += weights[row]
+    return totals
+
+
+@kernel
+def _sum_by_cluster(values: Floats, slots: Ints, weights: Floats, k: int) -> tuple[Floats, Floats]:
     sums, present = np.zeros(k), np.zeros(k)
     for row in range(len(values)):
         if slots[row] >= 0 and not np.isnan(values[row]):

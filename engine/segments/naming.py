@@ -1,6 +1,5 @@
 """Descriptions and default names, from the profiles."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
@@ -16,13 +15,14 @@ VAGUE_LEVELS = {"true", "false", "other", "others", "unknown", "none", "high", "
 
 def traits(profile: list[ClusterColumn], flags: set[str]) -> list[str]:
     """What sets a cluster apart on the columns that were clustered, the strongest first."""
-    level_uses = Counter(level for column in profile for level in column.shares or ())
+    # A level needs its column's name if some other column has it without standing out for it.
+    ambiguous = {level for column in profile for level in column.shares or () if level != column.level}
     found: dict[str, str] = {}
     for column in profile:
         if column.used and abs(column.contrast) >= NOTABLE:
             # A telling level, such as "No internet service", is said once for all the columns that have it.
             subject = column.level if column.level and _is_telling(column.level) else column.column
-            trait = _number_trait(column, flags) if column.shares is None else _level_trait(column, level_uses)
+            trait = _number_trait(column, flags) if column.shares is None else _level_trait(column, ambiguous)
             found.setdefault(subject, trait)
     plainest = [column for column in profile if column.used and column.mean is not None][-1:]
     return list(found.values()) or [f"average {_short(column.column)}" for column in plainest]
@@ -35,12 +35,18 @@ def description(traits: list[str], share: float) -> str:
 def default_names(traits_by_id: dict[int, list[str]], former: dict[int, str], taken: set[str]) -> dict[int, str]:
     """A distinct name for each cluster. One that continues keeps its `former` name while that is true of it."""
     names = {i: name for i, name in former.items() if name not in taken and _is_true(name, traits_by_id[i])}
-    taken = taken | set(names.values())
+    if len(traits_by_id) == 1 and not taken:
+        return dict.fromkeys(traits_by_id, "All rows")
+    said = set(map(_meaning, [*taken, *names.values()]))
     for cluster_id, found in traits_by_id.items():
         if cluster_id not in names:
-            names[cluster_id] = next(name for name in _candidates(cluster_id, found) if name not in taken)
-            taken.add(names[cluster_id])
+            names[cluster_id] = next(name for name in _candidates(cluster_id, found) if _meaning(name) not in said)
+            said.add(_meaning(names[cluster_id]))
     return names
+
+
+def _meaning(name: str) -> frozenset[str]:
+    return frozenset(name.lower().split(", "))
 
 
 def _candidates(cluster_id: int, traits: list[str]) -> Iterator[str]:
@@ -65,13 +71,13 @@ def _number_trait(column: ClusterColumn, flags: set[str]) -> str:
     return f"{'very ' * (abs(column.contrast) >= STRIKING)}{'high' if above else 'low'} {name}"
 
 
-def _level_trait(column: ClusterColumn, level_uses: Counter[str]) -> str:
+def _level_trait(column: ClusterColumn, ambiguous: set[str]) -> str:
     name, level = _short(column.column), column.level
     if level is None:
         share, label = column.missing, f"no {name}"
     else:
         share = (column.shares or {}).get(level, 0)
-        label = _short(level) if _is_telling(level) and level_uses[level] == 1 else f"{name} = {_short(level)}"
+        label = _short(level) if _is_telling(level) and level not in ambiguous else f"{name} = {_short(level)}"
     return f"{'mostly' if share >= MOSTLY else 'often'} {label}"
 
 
@@ -81,5 +87,6 @@ def _is_telling(level: str) -> bool:
 
 
 def _short(text: str) -> str:
+    """Cut in the middle, because a survey's questions often differ only at their ends."""
     text = " ".join(text.split())
-    return text if len(text) <= LONGEST_WORD else text[: LONGEST_WORD - 1] + "…"
+    return text if len(text) <= LONGEST_WORD else f"{text[: LONGEST_WORD // 2 - 1]}…{text[-LONGEST_WORD // 2 :]}"

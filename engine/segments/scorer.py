@@ -8,11 +8,12 @@ import numpy as np
 from engine import nearest
 from engine.arrays import Bools, Floats, Ints
 from engine.errors import InvalidInput, quoted
-from engine.preparation.binding import Binding, bind
+from engine.preparation.binding import Binding, bind, bind_by_name
 from engine.preparation.encoder import Encoder
+from engine.preparation.matrix import Matrix
 from engine.preparation.plan import Plan
 from engine.segments.model import Model, Notice
-from engine.stages import Pulse
+from engine.stages import Pulse, Stage
 from engine.tables import Table
 from engine.threads import map_blocks
 
@@ -29,6 +30,9 @@ class Assignment:
     unseen: dict[str, list[str]]
     any_dropped: bool
 
+    def put(self, rows: slice | Ints, part: "Assignment") -> None:
+        self.slots[rows], self.distances[rows], self.reaches[rows] = part.slots, part.distances, part.reaches
+
 
 class Assigner:
     def __init__(self, plan: Plan, centers: Floats) -> None:
@@ -41,13 +45,22 @@ class Assigner:
 
         def fill(start: int, stop: int) -> dict[str, list[str]]:
             block = self._assign_block(table.slice(start, stop), binding, first_row + start)
-            whole.slots[start:stop], whole.distances[start:stop] = block.slots, block.distances
-            whole.reaches[start:stop] = block.reaches
+            whole.put(slice(start, stop), block)
             return block.unseen
 
         for unseen in map_blocks(fill, table.rows, self.encoder.block_rows, pulse):
             whole.unseen = unseen | whole.unseen
         whole.any_dropped = bool(whole.slots.min() == DROPPED)
+        return whole
+
+    def assign_training(self, table: Table, matrix: Matrix, kept: Bools | None, pulse: Stage) -> Assignment:
+        """The same answers for the training table, most of whose rows need not be prepared again."""
+        slots, distances = np.full(table.rows, DROPPED, np.int32), np.empty(table.rows)
+        at = slice(None) if kept is None else kept
+        slots[at], distances[at] = nearest(matrix.points, self.centers, metric=self.plan.metric, on_progress=pulse)
+        whole, rows = Assignment(slots, distances, distances.copy(), {}, kept is not None), matrix.special_rows
+        if len(rows):
+            whole.put(rows, self.assign(table.take(rows), bind_by_name(self.plan, table.names), pulse=pulse))
         return whole
 
     def _assign_block(self, table: Table, binding: Binding, first_row: int) -> Assignment:

@@ -6,7 +6,7 @@ from typing import Literal
 from engine.errors import InvalidInput
 from engine.preparation.plan import LEVEL_HEIGHT, LEVEL_SYNONYMS, CategoryFeature, NumberFeature, Plan, level_key
 from engine.segments.model import Model
-from engine.tables.cells.spelling import _MISSING as MISSING_SPELLINGS
+from engine.tables.cells.spelling import MISSING_SPELLINGS
 
 Dialect = Literal["postgres", "duckdb"]
 Step = dict[str, str]  # Expressions by the name that later steps know them by.

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.preparation.learning import CELLS_WORTH_A_THREAD, folded_levels
+from engine.preparation.learning import folded_levels
 from engine.preparation.roles import Role
 from engine.preparation.statistics import quantiles
 from engine.segments.members import Members
 from engine.stages import Pulse
 from engine.tables import Table
-from engine.threads import map_blocks
+from engine.threads import map_columns
 
 QUARTILES = (0.25, 0.5, 0.75)
 
@@ -54,11 +54,7 @@ def summarise(table: Table, roles: dict[str, Role], members: Members, pulse: Pul
         cells = table.numbers([name])
         return _of_numbers(cells, members) if roles[name] is Role.NUMBER else VectorSummary(members.means(cells)[0])
 
-    columns_in_a_block = max(1, CELLS_WORTH_A_THREAD // table.rows)
-    blocks = map_blocks(
-        lambda start, stop: list(map(summary, names[start:stop])), len(names), columns_in_a_block, pulse
-    )
-    return dict(zip(names, (each for block in blocks for each in block), strict=True))
+    return map_columns(summary, names, table.rows, pulse)
 
 
 def _of_numbers(cells: Floats, members: Members) -> NumberSummary:

@@ -20,10 +20,11 @@ def warnings(model: Model, report: Report, shapes: dict[str, Shape], repeating_i
     clustered = sum(cluster.size for cluster in model.clusters)
     kinds = [
         _repeated_ids(repeating_id),
+        _placeholders(shapes),
         _dominant_column(model, report, shapes),
         _skewed_columns(shapes),
         _imputed_cells(model, clustered),
-        _capped_cells(model, clustered),
+        _capped_cells(model, clustered, shapes),
         _dropped_rows(model, clustered),
         _lopsided_clusters(model, report),
         _weak_structure(model, clustered),
@@ -45,6 +46,14 @@ def _repeated_ids(name: str | None) -> Iterator[Notice]:
         yield Notice(code="repeated_ids", message=message, column=name)
 
 
+def _placeholders(shapes: dict[str, Shape]) -> Iterator[Notice]:
+    for value in dict.fromkeys(shape.placeholder for shape in shapes.values() if shape.placeholder is not None):
+        name, *others = (name for name, shape in shapes.items() if shape.placeholder == value)
+        where = quoted(name) + (f" and {len(others)} more" if others else "")
+        message = f"{value:.0f} repeats in {where}, apart from the other values. If it means missing,"
+        yield Notice(code="placeholder_value", message=f"{message} upload with null set to it.", column=name)
+
+
 def _dominant_column(model: Model, report: Report, shapes: dict[str, Shape]) -> Iterator[Notice]:
     if len(shapes) < 2:
         return
@@ -63,7 +72,7 @@ def _dominant_column(model: Model, report: Report, shapes: dict[str, Shape]) -> 
 
 def _skewed_columns(shapes: dict[str, Shape]) -> Iterator[Notice]:
     for name, shape in shapes.items():
-        if shape.long_tailed:
+        if shape.long_tailed and shape.log_helps and shape.placeholder is None:
             message = f"{quoted(name)} is heavily skewed, so its few extreme values outweigh the rest. Try"
             yield Notice(
                 code="skewed_column", message=f"{message} {_column_option(name, transform='log')}.", column=name
@@ -84,12 +93,13 @@ def _imputed_cells(model: Model, rows: int) -> Iterator[Notice]:
             yield Notice(code="many_imputed", message=message, column=number.name)
 
 
-def _capped_cells(model: Model, rows: int) -> Iterator[Notice]:
+def _capped_cells(model: Model, rows: int, shapes: dict[str, Shape]) -> Iterator[Notice]:
     for number in _numbers(model):
-        if number.capped_cells > max(2, MANY_CAPPED * rows):
+        if number.capped_cells > max(2, MANY_CAPPED * rows) and shapes[number.name].placeholder is None:
+            log = f"{_column_option(number.name, transform='log')} or " if shapes[number.name].log_helps else ""
             message = (
                 f"{number.capped_cells:,} cells of {quoted(number.name)} ({number.capped_cells / rows:.1%}) were "
-                f"capped at 4 deviations. Try {_column_option(number.name, transform='log')} or another scale."
+                f"capped at 4 deviations. Try {log}another scale."
             )
             yield Notice(code="many_capped", message=message, column=number.name)
 

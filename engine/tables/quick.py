@@ -1,5 +1,6 @@
 """Shortcuts for prediction: plain numbers and words go straight to arrays, and the rest takes the general path."""
 
+import copy
 import struct
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -13,12 +14,13 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from engine.arrays import Floats, Ints
 from engine.tables.cells.spelling import Kind, spelling, text_label
 from engine.tables.formats.source import column_names
 from engine.tables.info import Column, ReadAs
 from engine.tables.options import ReadLimits
 from engine.tables.stored import StoredTable, to_numpy
-from engine.tables.table import Floats, Levels, RowNumbers, Table
+from engine.tables.table import Levels, Table
 
 _PLAIN = (Kind.MISSING, Kind.PLAIN, Kind.DIGITS, Kind.BOOLEAN, Kind.DATE, Kind.CODE, Kind.BAND, Kind.WORD)
 
@@ -32,8 +34,9 @@ def _names(headings: tuple[str, ...]) -> tuple[list[str], dict[str, int]]:
 class QuickTable(Table):
     """A table that is surveyed only when a shortcut doesn't apply. A shortcut gives what the survey would."""
 
-    def __init__(self, rows: int, headings: Sequence[str], named: bool, read: Callable[[], StoredTable]) -> None:
-        self.rows = rows
+    def __init__(self, source: Any, headings: Sequence[str], named: bool, read: Callable[[], StoredTable]) -> None:
+        """`source` holds the rows, and can be sliced."""
+        self._source, self.rows = source, len(source)
         self.named = named
         names, self._positions = _names(tuple(headings))
         self.names = names.copy()
@@ -74,30 +77,31 @@ class QuickTable(Table):
         return self.general.written(name)
 
     def slice(self, start: int, stop: int) -> Table:
-        return self if start == 0 and stop >= self.rows else self.general.slice(start, stop)
+        part = copy.copy(self)
+        part._source, part._general = self._source[start:stop], None
+        part.rows, part._read = len(part._source), lambda: self.general.slice(start, stop)
+        return part
 
-    def take(self, rows: RowNumbers) -> Table:
+    def take(self, rows: Ints) -> Table:
         return self.general.take(rows)
 
 
 class MatrixTable(QuickTable):
     def __init__(self, matrix: np.ndarray, read: Callable[[], StoredTable]) -> None:
-        super().__init__(len(matrix), [""] * matrix.shape[1], False, read)
-        self._matrix = matrix
+        super().__init__(matrix, [""] * matrix.shape[1], False, read)
 
     def _plain_numbers(self, positions: list[int] | None) -> Floats:
-        matrix = self._matrix if positions is None else self._matrix[:, positions]
+        matrix = self._source if positions is None else self._source[:, positions]
         single = matrix.dtype.kind == "f" and matrix.itemsize <= 4
         return np.require(matrix, np.float32 if single else np.float64, "A")
 
 
 class ArrowTable(QuickTable):
     def __init__(self, batch: pa.RecordBatch, read: Callable[[], StoredTable]) -> None:
-        super().__init__(batch.num_rows, batch.schema.names, True, read)
-        self._batch = batch
+        super().__init__(batch, batch.schema.names, True, read)
 
     def _plain_numbers(self, positions: list[int] | None) -> Floats | None:
-        columns = self._batch.columns if positions is None else [self._batch.column(at) for at in positions]
+        columns = self._source.columns if positions is None else [self._source.column(at) for at in positions]
         types = {column.type for column in columns}
         if not all(pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64()) for kind in types):
             return None
@@ -112,14 +116,13 @@ class RowsTable(QuickTable):
     def __init__(
         self, rows: list[Any], headings: list[str], limits: ReadLimits, read: Callable[[], StoredTable]
     ) -> None:
-        super().__init__(len(rows), headings, type(rows[0]) is dict, read)
-        self._rows = rows
+        super().__init__(rows, headings, type(rows[0]) is dict, read)
         self._limits = limits
         self._keys: Sequence[Any] = headings if self.named else range(len(headings))
 
     def _plain_numbers(self, positions: list[int] | None) -> Floats | None:
         keys = self._keys if positions is None else [self._keys[position] for position in positions]
-        rows: Iterable[Sequence[Any]] = self._rows
+        rows: Iterable[Sequence[Any]] = self._source
         if self.named or positions is not None:
             cells = map(itemgetter(*keys), rows)
             rows = zip(cells) if len(keys) == 1 else cells
@@ -136,7 +139,7 @@ class RowsTable(QuickTable):
         return matrix
 
     def _column(self, key: Any) -> list[Any]:
-        return [row.get(key) for row in self._rows] if self.named else [row[key] for row in self._rows]
+        return [row.get(key) for row in self._source] if self.named else [row[key] for row in self._source]
 
     def _cells(self, name: str) -> list[Any] | None:
         return self._column(self._keys[self._positions[name]]) if name in self._positions else None

@@ -16,18 +16,20 @@ import mmap
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from engine.arrays import Floats, Ints
 from engine.errors import InvalidInput, quoted
+from engine.inputs import read_only
 from engine.tables.cells.dates import days_since_1970
 from engine.tables.cells.parsing import factorize, text_labels
 from engine.tables.cells.spelling import GAPS, number_label, spelling
 from engine.tables.info import Column, ReadAs, Storage, TableInfo
-from engine.tables.table import Floats, Levels, RowNumbers, Table
+from engine.tables.table import Levels, Table
 
 _RESIDENT_BYTES = 32 << 20  # of a mapped file that may stay in memory
 
@@ -51,7 +53,7 @@ def open_table(path: Path, info: TableInfo) -> Table:
     for index in range(reader.num_record_batches):
         batches.append(reader.get_batch(index))
         pages.touched(0)
-    return StoredTable(batches, info, pages)
+    return StoredTable(batches, info, pages if len(mapping) > _RESIDENT_BYTES else None)
 
 
 class _Pages:
@@ -66,7 +68,7 @@ class _Pages:
 
     def touched(self, size: int) -> None:
         self._resident += size + self._OVERSHOOT
-        if self._resident > _RESIDENT_BYTES and len(self._mapping) > _RESIDENT_BYTES:
+        if self._resident > _RESIDENT_BYTES:
             self._resident = 0
             self._mapping.madvise(mmap.MADV_DONTNEED)
 
@@ -81,8 +83,11 @@ class StoredTable(Table):
         self._pages = pages
         self._positions = {name: position for position, name in enumerate(self.names)}
         self._bounds = np.cumsum([0, *(batch.num_rows for batch in batches)])
-        self._chosen: range | RowNumbers = range(info.rows)
-        self._days: dict[str, Floats] = {}  # of whole date columns; shared with slices
+        self._chosen: range | Ints = range(info.rows)
+        self._single = [getattr(kind, "value_type", kind) == pa.float32() for kind in batches[0].schema.types]
+        # Of whole columns, and shared with slices.
+        self._days: dict[str, Floats] = {}
+        self._levels: dict[str, Levels] = {}
 
     @property
     def columns(self) -> list[Column]:
@@ -99,11 +104,11 @@ class StoredTable(Table):
     def slice(self, start: int, stop: int) -> "StoredTable":
         return self._choose(self._chosen[start:stop])
 
-    def take(self, rows: RowNumbers) -> "StoredTable":
+    def take(self, rows: Ints) -> "StoredTable":
         chosen, rows = self._chosen, np.asarray(rows, np.int64)
         return self._choose(rows + chosen.start if isinstance(chosen, range) else chosen[rows])
 
-    def _choose(self, chosen: range | RowNumbers) -> "StoredTable":
+    def _choose(self, chosen: range | Ints) -> "StoredTable":
         part = copy.copy(self)
         part._chosen, part.rows = chosen, len(chosen)
         part.__dict__.pop("_pieces", None)
@@ -111,7 +116,7 @@ class StoredTable(Table):
 
     def numbers(self, names: Sequence[str]) -> Floats:
         found = [self._find(name) for name in names]
-        single = bool(found) and all(self._is_float32(storage) for _, storage in found)
+        single = bool(found) and all(self._single[storage.cells] for _, storage in found)
         width = sum(column.width for column, _ in found)
         shape, dtype = (self.rows, width), np.float32 if single else np.float64
         matrix = np.empty(shape, dtype, order="F" if width == len(found) else "C")
@@ -123,9 +128,7 @@ class StoredTable(Table):
 
     def _fill(self, block: Floats, column: Column, storage: Storage) -> None:
         if storage.refusal and column.type == "date":
-            chosen = self._chosen
-            days = self._dates(column, storage)
-            block[:, 0] = days[chosen.start : chosen.stop] if isinstance(chosen, range) else days[chosen]
+            block[:, 0] = self._part_of(self._dates(column, storage))
             return
         if storage.refusal or storage.numbers is None:
             raise InvalidInput("not_a_number", storage.refusal or f"Column {quoted(column.name)} holds no numbers.")
@@ -146,6 +149,15 @@ class StoredTable(Table):
         return self._days[column.name]
 
     def levels(self, name: str) -> Levels:
+        """A fit asks for a category many times, and a byte for each row keeps it."""
+        if known := self._levels.get(name):
+            return Levels(self._part_of(known.codes), known.values)
+        levels = self._read_levels(name)
+        if self.whole and len(levels.values) < np.iinfo(np.int8).max:
+            self._levels[name] = Levels(read_only(levels.codes.astype(np.int8)), levels.values)
+        return levels
+
+    def _read_levels(self, name: str) -> Levels:
         column, storage = self._find(name)
         if column.type == "vector":
             raise InvalidInput("not_a_category", f"Column {quoted(name)} holds lists, which can't be categories.")
@@ -157,7 +169,7 @@ class StoredTable(Table):
             levels = Levels.of(map(str, distinct.to_list()))
         else:  # through text, so that a float32 0.1 is "0.1"
             levels = Levels.of(number_label(float(text)) for text in distinct.cast(pl.String).to_list())
-        return Levels(np.append(levels.codes, np.int32(-1))[codes], levels.values)
+        return Levels(np.append(levels.codes, np.int32(-1)).take(codes), levels.values)
 
     def written(self, name: str) -> pl.Series:
         column, storage = self._find(name)
@@ -173,9 +185,9 @@ class StoredTable(Table):
             raise InvalidInput("unknown_column", f"The table has no column {quoted(name)}.")
         return self.info.columns[self._positions[name]], self.info.storage[self._positions[name]]
 
-    def _is_float32(self, storage: Storage) -> bool:
-        kind = self.batches[0].column(storage.cells).type
-        return bool(getattr(kind, "value_type", kind) == pa.float32())
+    def _part_of(self, whole: Any) -> Any:
+        chosen = self._chosen
+        return whole[chosen.start : chosen.stop] if isinstance(chosen, range) else whole[chosen]
 
     def _array(self, field: int) -> pa.Array:
         """A copy of the chosen rows of one field."""

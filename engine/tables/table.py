@@ -6,19 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from engine.arrays import Floats, Ints
 from engine.tables.info import Column, ReadAs
-
-Floats = NDArray[np.floating[Any]]
-RowNumbers = NDArray[np.integer[Any]]
 
 
 class Levels(NamedTuple):
     """A column as categories."""
 
-    codes: NDArray[np.int32]  # (rows,) positions in `values`; -1 where missing
-    values: list[str]  # in order of first appearance
+    codes: Ints  # (rows,) positions in `values`; -1 where missing
+    values: list[str]  # in order of first appearance; a part of a table may list those of the whole
 
     @classmethod
     def of(cls, labels: Iterable[str | None]) -> "Levels":
@@ -67,5 +64,5 @@ class Table(ABC):
         """A run of rows. Nothing is read, and messages still count rows in the whole table."""
 
     @abstractmethod
-    def take(self, rows: RowNumbers) -> "Table":
+    def take(self, rows: Ints) -> "Table":
         """The given rows, which must be in ascending order."""

@@ -35,6 +35,11 @@ def test_the_clients_examples_print_what_the_page_shows(server):
     assert run([sys.executable, "-c", blocks("docs/client.md", "python")], server) == blocks("docs/client.md", "text")
 
 
+def test_the_engines_example_holds():
+    exec(blocks("docs/engine.md", "python"), variables := {})
+    assert variables["result"].converged
+
+
 def test_two_months_of_one_segmentation(server):
     assert "high orders" in run([sys.executable, "-c", blocks("docs/segments.md", "python")], server)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from engine.tables.table import Floats
+from engine.arrays import Floats
 
 _DAYS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),

@@ -8,10 +8,10 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from engine.arrays import Floats
 from engine.tables.cells import vectors
 from engine.tables.cells.spelling import GAPS, GROUPED_UNDER, MOST_DIGITS, NUMBERS, Kind, Spelling, spelling, text_label
 from engine.tables.options import DecimalMark
-from engine.tables.table import Floats
 
 Kinds = NDArray[np.uint8]
 

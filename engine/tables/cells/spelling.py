@@ -41,7 +41,22 @@ class Spelling(NamedTuple):
     unit: str = ""  # a currency or percent sign
 
 
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "(null)", "<na>", "<null>", "nat", "\\n", "?", "(blank)"}
+MISSING_SPELLINGS = {
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "-nan",
+    "null",
+    "(null)",
+    "<na>",
+    "<null>",
+    "nat",
+    "\\n",
+    "?",
+    "(blank)",
+}
 _NAMES = {"Na", "Nan", "Nat"}  # sodium and people, unlike NA, NaN and NaT
 _SPREADSHEET_ERROR = re.compile(
     r"#(n/a( n/a)?|na|nv|div/0!|value!|wert!|valeur!|ref!|bezug!|name\?|nom\?|num!|zahl!|null!|spill!|calc!|error!)"
@@ -93,7 +108,7 @@ def spelling(text: str) -> Spelling:
 def _spelling(text: str) -> Spelling:
     plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     lower = plain.lower()
-    if (lower in _MISSING and text not in _NAMES) or _SPREADSHEET_ERROR.fullmatch(lower):
+    if (lower in MISSING_SPELLINGS and text not in _NAMES) or _SPREADSHEET_ERROR.fullmatch(lower):
         return Spelling(Kind.MISSING)
     if lower in _PLACEHOLDERS:
         return Spelling(Kind.PLACEHOLDER)

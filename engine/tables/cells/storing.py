@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from engine.arrays import Floats
 from engine.tables.cells import vectors
 from engine.tables.cells.parsing import Parsed
 from engine.tables.cells.spelling import GROUPED_UNDER, NUMBERS, Kind, spelling
 from engine.tables.cells.survey import Form, Survey
 from engine.tables.options import DecimalMark
-from engine.tables.table import Floats
 
 
 class Plan(NamedTuple):

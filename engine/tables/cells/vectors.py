@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine.arrays import Floats
 from engine.tables.cells.spelling import GAPS, spelling
-from engine.tables.table import Floats
 
 _STARTS_A_LIST = re.compile(r"\s*[\[{]\s*[-+]?\.?\d")
 

@@ -39,6 +39,12 @@ def test_two_equal_optima_do_not_keep_it_running():
     assert (result.wcss, result.converged) == (pytest.approx(0.045), True)
 
 
+def test_loose_clusters_on_the_sphere_settle():
+    result = engine.fit(groups(8000, 60, 3, spread=2), 15, metric="cosine")
+    assert result.converged
+    assert (np.diff([step.wcss for step in result.history]) <= 1e-9 * result.wcss).all()
+
+
 def test_a_row_of_weight_zero_is_labelled_and_moves_nothing():
     result = engine.fit(column(0, 2, 10, 12, 900), 2, weights=[1, 1, 1, 1, 0])
     assert (partition(result.labels), result.wcss) == ([0, 0, 1, 1, 1], pytest.approx(4))

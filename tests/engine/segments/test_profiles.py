@@ -53,6 +53,21 @@ def test_default_names_are_distinct_even_when_profiles_are_alike():
     assert len(set(model.names.values())) == 60
 
 
+def test_a_level_that_several_columns_share_names_the_cluster_alone():
+    levels = ["yes", "no"] * 400 + ["no contract"] * 100
+    top = fit(month().with_columns(tv=pl.Series(levels), phone=pl.Series(levels)), k=3).findings.report.clusters[2]
+    assert "mostly no contract" in top.description.split(", ")
+
+
+def test_long_column_names_keep_both_ends():
+    model = fit(month().select(pl.col("spend").alias("How satisfied were you last year with delivery")), k=2).model
+    assert all(name.endswith("with delivery") and "How satisfied" in name for name in model.names.values())
+
+
+def test_one_cluster_is_all_rows():
+    assert fit(month(), k=1).model.names == {0: "All rows"}
+
+
 def test_the_typical_row_is_the_nearest_member():
     rows = [{"id": f"c{v}", "v": v} for v in (0, 4, 5, 50, 52, 60, 61, 99)]
     typical = fit(rows[:7], k=2).findings.report.clusters[1].typical_row

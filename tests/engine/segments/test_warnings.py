@@ -24,6 +24,12 @@ def test_healthy_data_gets_no_warning(sizes, seed):
     ("expected", "data", "options"),
     [
         (("skewed_column", "value"), month().with_columns(value=random.lognormal(0, 1.5, 900)), {}),
+        (("placeholder_value", "value"), month().with_columns(value=np.append([-1] * 50, 9 + NOISE[50:, 0])), {}),
+        (
+            ("placeholder_value", "age"),
+            month().with_columns(age=np.append([999] * 9, random.integers(18, 80, 891))),
+            {},
+        ),
         (("dominant_column", "spend"), month(), {"scale": "none"}),
         (
             ("dominant_column", "x0"),
@@ -48,6 +54,22 @@ def test_healthy_data_gets_no_warning(sizes, seed):
 )
 def test_each_trouble_is_named(expected, data, options):
     assert expected in warned(data, **options)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        random.integers(-2, 3, 900),
+        random.integers(-1, 40, 900),
+        random.integers(100, size=900),
+        np.append([0] * 400, random.uniform(50, 60, 500)),
+        np.append([100] * 400, random.uniform(0, 10, 500)),
+        100 - np.minimum(random.lognormal(0, 1.5, 900), 99),
+    ],
+)
+def test_ordinary_ends_of_a_column_are_neither_placeholders_nor_sent_to_a_log(values):
+    notices = fit(month().with_columns(value=values), k=3).model.warnings
+    assert not [n for n in notices if n.code == "placeholder_value" or (n.column == "value" and "log" in n.message)]
 
 
 def test_the_option_that_a_warning_gives_mends_it():
