@@ -6,6 +6,8 @@ import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
+from redis import RedisError
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "color_message"}
@@ -33,5 +35,9 @@ def log_as_json(level: str) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for package in ("service", "worker", "store", "__main__"):
         logging.getLogger(package).setLevel(level.upper())
-    # RQ logs each retry of a Redis that is away. Only the faults that it didn't expect are news.
-    logging.getLogger("rq.worker").addFilter(lambda record: bool(record.exc_info))
+    logging.getLogger("rq.worker").addFilter(_is_news)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """RQ logs each retry of a Redis that is away, and says that it quits, though the worker waits and goes on."""
+    return bool(record.exc_info and not isinstance(record.exc_info[1], RedisError))
