@@ -5,8 +5,9 @@ import random
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import httpx
@@ -16,7 +17,7 @@ from tests.backends import RedisServer
 from tests.jobs import ENDLESS, SMALL, noise
 from tests.processes import Server, eventually
 
-CALLERS = 6
+CALLERS, JOBS_BETWEEN_BLOWS = 6, 10
 # How often each kind of job comes, and how it ends. Any may also be cut short three times.
 KINDS = {"inline": 40, "dataset": 15, "slow": 5, "refit": 10, "predict": 15, "bad": 10, "canceled": 5}
 ENDS = {"bad": "failed", "canceled": "canceled"}
@@ -125,12 +126,16 @@ def main():
         try:
             soak.prepare()
             calls = [callers.submit(soak.see_through, number, kind) for number, kind in enumerate(kinds)]
-            while wait(calls, chance.uniform(0.5, 5)).not_done:
+            ends = as_completed(calls)  # Blows go by progress, so that a quick machine gets as many.
+            for call in islice(ends, 0, None, JOBS_BETWEEN_BLOWS):
+                call.result()
+                time.sleep(chance.random() / 10)
                 [blow] = chance.choices(list(BLOWS), list(BLOWS.values()))
                 soak.strike(blow, chance)
                 blows[blow] += 1
+            jobs = [call.result() for call in calls]
             eventually(lambda: soak.server.http.get("/readyz").is_success, 60)
-            soak.check(kinds, jobs := [call.result() for call in calls])
+            soak.check(kinds, jobs)
         finally:
             soak.deadline = 0
             callers.shutdown(cancel_futures=True)
