@@ -6,18 +6,22 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.json
 from pydantic_core import from_json
 
 from engine.errors import InvalidInput, quoted
 from engine.tables.cells.survey import Lines
 from engine.tables.formats.content import Text, count_byte
 from engine.tables.formats.source import Batch, Source, batch_rows
-from engine.tables.formats.typed import from_values
+from engine.tables.formats.typed import from_series, from_values
 from engine.tables.info import ReadAs
 from engine.tables.options import ReadLimits
 
 BLOCK_BYTES = 4 << 20
 _SHAPES: dict[type, str] = {dict: "an object", list: "a list"}
+_ARROW_TYPES = {pl.String: pa.string(), pl.Int64: pa.int64(), pl.Float64: pa.float64(), pl.List: pa.list_(pa.float64())}
 
 
 def headings_of(rows: Sequence[Any], first: Any, lines: Lines = None) -> list[str]:
@@ -87,10 +91,17 @@ class JsonLines(Source):
     def batches(self) -> Generator[Batch]:
         """A key may first appear anywhere, and the batches from there on are wider."""
         line, count = 1, 0
+        schema: pa.Schema | None = None  # of the last rows that were decoded one by one
         with closing(self._text.blocks(BLOCK_BYTES)) as blocks:
             for block in blocks:
-                numbered = [(at, text) for at, text in enumerate(block.split(b"\n"), line) if text.strip()]
-                line += count_byte(block, "\n")
+                lines = np.arange(line, line + count_byte(block, "\n"))
+                line += len(lines)
+                if schema and (columns := _read_alike(block, len(lines), schema)):
+                    count += len(lines)
+                    self._text.content.limits.check_cells(count, len(columns))
+                    yield Batch(columns, lines)
+                    continue
+                numbered = [(at, text) for at, text in enumerate(block.split(b"\n"), int(lines[0])) if text.strip()]
                 if not numbered:
                     continue
                 rows = [_decode(text, at) for at, text in numbered]
@@ -103,7 +114,32 @@ class JsonLines(Source):
                 self._text.content.limits.check_cells(count, len(self.headings))
                 step = batch_rows(len(self.headings))
                 for top in range(0, len(rows), step):
-                    yield _batch(rows[top : top + step], self._first, self.headings, lines[top : top + step])
+                    batch = _batch(rows[top : top + step], self._first, self.headings, lines[top : top + step])
+                    yield batch
+                if self.read_as.header:
+                    schema = _schema_of(rows[top:], self.headings, batch.columns)
+
+
+def _schema_of(objects: Sequence[Any], keys: Sequence[str], columns: Sequence[pl.Series]) -> pa.Schema:
+    """The JSON types of the objects that gave these columns, in which booleans became text."""
+    fields = []
+    for key, cells in zip(keys, columns, strict=True):
+        sample = (objects[cells.is_not_null().arg_max() or 0] or {}).get(key)
+        fields.append((key, pa.bool_() if type(sample) is bool else _ARROW_TYPES[cells.dtype.base_type()]))
+    return pa.schema(fields)
+
+
+def _read_alike(block: bytes, lines: int, schema: pa.Schema) -> list[pl.Series] | None:
+    """The quick way. None unless every line is an object that fits the schema: Arrow coerces and skips nothing."""
+    if lines * len(schema) > len(block) or block.count(b"\n{") + block.startswith(b"{") != lines:
+        return None
+    strictly = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+    try:
+        table = pyarrow.json.read_json(pa.BufferReader(block), parse_options=strictly)
+        table.validate(full=True)
+    except pa.ArrowException:
+        return None
+    return [from_series(pl.Series(cells.combine_chunks())) for cells in table.columns] if len(table) == lines else None
 
 
 def _decode(text: bytes, line: int | None = None) -> Any:
@@ -145,14 +181,16 @@ def _rows_in(document: dict[str, Any]) -> tuple[list[Any], list[str] | None]:
     """The rows of a document that is an object, and their names if those are apart from them."""
     values = list(document.values())
     names = document.get("columns")
-    if isinstance(document.get("data"), list):
-        return document["data"], [str(name) for name in names] if isinstance(names, list) else None
+    data, all_lists = document.get("data"), all(type(value) is list for value in values)
+    # Plain values under "data", beside other lists, are one column among several.
+    if isinstance(data, list) and (type(first_row(data)) in _SHAPES or not all_lists or len(values) == 1):
+        return data, [str(name) for name in names] if isinstance(names, list) else None
     tables = {key: rows for key, rows in document.items() if type(rows) is list and type(first_row(rows)) is dict}
     if len(tables) > 1:
         raise InvalidInput("unreadable_file", f"The JSON holds several tables: {quoted(', '.join(tables))}. Send one.")
     if tables:
         return next(iter(tables.values())), None
-    if values and all(type(value) is list for value in values):
+    if values and all_lists:
         if len(values) == 1 and type(first_row(values[0])) is list:
             return values[0], None
         for name, value in document.items():

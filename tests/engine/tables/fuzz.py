@@ -12,6 +12,7 @@ with atheris.instrument_imports(include=["engine.tables"]):
 import numpy as np
 
 from engine.errors import InvalidInput, Refusal
+from engine.tables.formats import json_rows
 from tests.engine.tables import test_delimited, test_formats
 
 LIMITS = ReadLimits(max_bytes=8 << 20, max_rows=50_000, max_columns=500)
@@ -44,8 +45,10 @@ def read_everything(content):
 
 
 def main():
+    json_rows.BLOCK_BYTES = 256  # so that small inputs reach the quick way
     seeds = [*test_delimited.SAME_TABLE.values(), *test_formats.SAME_TABLE.values()]
     seeds.append('d;e;p\n2024-01-31;"[1, 2]";($1,5)\n31 Jan 2024;"[3, 4]";1e3%\nNA;;true\n')
+    seeds.append('{"a": 1, "b": true, "c": "x", "e": [1, null], "f": 0.5}\n' * 12)
     for number, seed in enumerate(seeds):
         (Path(sys.argv[1]) / str(number)).write_bytes(seed.encode() if isinstance(seed, str) else seed)
     atheris.Setup(sys.argv, read_everything)

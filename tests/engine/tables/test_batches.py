@@ -2,14 +2,15 @@
 
 import csv
 import io
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from engine.tables.formats import delimited
-from tests.engine.tables.samples import cells, labels, npy, numbers, refusal
+from engine.tables.formats import delimited, json_rows
+from tests.engine.tables.samples import cells, labels, npy, numbers, read, refusal
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 
@@ -86,3 +87,31 @@ def test_a_long_array_in_column_order_is_read_in_batches(upload):
     array = np.asfortranarray(np.random.default_rng(0).random((300_000, 2), np.float32))
     table = upload(npy(array))
     assert np.array_equal(table.numbers(table.names), array)
+
+
+@pytest.mark.parametrize("odd", [1, 2.5, 10**20, "7", "2024-01-31T10:00:00", True, None, [1, 2], {"k": 1}], ids=str)
+@pytest.mark.parametrize("key", ["n", "f", "s", "b", "e", "gap", "new"])
+def test_json_lines_give_what_the_same_rows_do_as_a_document(key, odd, upload):
+    rows = [{"n": n, "f": n / 7, "s": f"é{n % 3}", "b": n > 9, "e": [n, 0.5], "gap": None} for n in range(60)]
+    del rows[30]["f"]
+    rows[40][key] = odd
+    lines, document = upload("\n".join(map(json.dumps, rows))), read(json.dumps(rows))
+    assert [(c.name, c.type, c.missing) for c in lines.columns] == [
+        (c.name, c.type, c.missing) for c in document.columns
+    ]
+    for column in lines.columns:
+        if column.type != "vector" and not (column.name == "e" == key):  # lists among words are spelt by batch
+            assert labels(lines, column.name) == labels(document, column.name)
+
+
+def test_json_lines_that_are_alike_are_not_decoded_one_by_one(upload, monkeypatch):
+    decoded = []
+    monkeypatch.setattr(json_rows, "_decode", lambda text, line: decoded.append(line) or json.loads(text))
+    table = upload('{"a": 1, "b": true, "c": "x", "d": null, "e": [1, 2.5]}\n' * 300)
+    assert table.numbers(["a", "b", "e"]).tolist() == [[1, 1, 1, 2.5]] * 300
+    assert len(decoded) < 30
+
+
+@pytest.mark.parametrize("fault", ['{"a": 1}{"a": 2}', '{"a":\n1}', "[1]", '{"a": 1},'])
+def test_a_late_fault_in_json_lines_is_named_by_its_line(fault, upload):
+    assert "line 301" in refusal(upload, '{"a": 1}\n' * 300 + fault + '\n{"a": 1}\n').lower()
