@@ -1,6 +1,7 @@
 """CSV and other delimited text."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -38,6 +39,9 @@ class Delimited(Grid):
         first_line, separator = 1, options.separator
         if declared := _SEP_LINE.match(head):
             head, first_line, separator = head[declared.end() :], 2, separator or declared[1]
+            if not separator.isascii():
+                detail = f"Line 1 sets the separator {separator!r}, which is not ASCII. Use commas or tabs."
+                raise InvalidInput("unreadable_file", detail)
         text.content.limits.check_shape(0, _fewest_cells(head))
         separator = separator or find_separator(head)
         self._alignment = separator if separator in (" ", WIDE_GAP) else None
@@ -55,6 +59,8 @@ class Delimited(Grid):
 
     def _delimited(self, block: bytes) -> bytes:
         block = block.replace(b"\0", b"") if b"\0" in block else block  # the padding of fixed-width exports
+        if b"\xef" in block:  # files that were joined end to end keep their byte-order marks
+            block = block.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
         return with_tabs(block, self._alignment) if self._alignment else block
 
     def rows(self) -> Iterator[Batch]:

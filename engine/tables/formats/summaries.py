@@ -14,10 +14,12 @@ MOST_FOOTER_ROWS = 10
 
 _COLUMNS = 50  # that a row is judged by
 _ROUNDING = 1e-3  # between a total and the sum of the rounded figures that are shown
+_MEAN_ROUNDING = 1e-2
 _NEVER_DATA = ("```", "\x1a")  # a code fence, and the end-of-file mark of DOS
 _TOTAL_WORDS = "(?:sub-?)?totals?|totale|totaal|sum|summe|zwischensumme|suma|gesamt|gesamtergebnis|合计|合計|итого"
 _TOTAL = re.compile(rf"(?:grand |overall )?(?:{_TOTAL_WORDS})(?: général| ?\(.*\))?:?", re.IGNORECASE)
-_STATISTIC = re.compile(r"(?:average|avg|mean|median|min|max|count|mittelwert):?", re.IGNORECASE)
+_MEAN = re.compile(r"(?:average|avg|mean|mittelwert):?", re.IGNORECASE)
+_STATISTIC = re.compile(rf"{_MEAN.pattern}|(?:median|min|max|count):?", re.IGNORECASE)
 
 
 def reads_as_note(text: str) -> bool:
@@ -33,7 +35,9 @@ def end_of_data(columns: Sequence[pl.Series], lines: NDArray[np.int64], whole: b
         filled = [cell for cell in row if cell]
         note = len(filled) == 1 and reads_as_note(filled[0])
         apart = lines[top] > lines[top - 1] + 1 and lines[1] == lines[0] + 1
-        if (note and apart) or row[0].startswith(_NEVER_DATA) or (len(row) > 1 and _is_total(columns, top, row, whole)):
+        mean = whole and filled and _MEAN.fullmatch(filled[0]) and _is_mean(columns, top)
+        remark = (note and apart) or row[0].startswith(_NEVER_DATA)
+        if mean or remark or (len(row) > 1 and _is_total(columns, top, row, whole)):
             end = top
         elif not note and not (filled and _STATISTIC.fullmatch(filled[0])):
             break
@@ -54,6 +58,13 @@ def _is_total(columns: Sequence[pl.Series], top: int, row: Sequence[str], whole:
         return False
     among_numbers = spelling(_text(labels[-1])).kind in NUMBERS
     return among_numbers or not whole or "" in row or bool(_sums(figures[top], figures[:top], _ROUNDING).any())
+
+
+def _is_mean(columns: Sequence[pl.Series], top: int) -> bool:
+    """Whether most of a row's figures are the means of those above it."""
+    figures = _figures([cells.head(top + 1) for cells in columns], top)
+    proof = _sums(figures[top] * np.isfinite(figures[:top]).sum(axis=0), figures[:top], _MEAN_ROUNDING)
+    return bool(proof.any() and 2 * proof.sum() >= len(proof))
 
 
 def inner_totals(columns: Sequence[pl.Series]) -> list[int]:

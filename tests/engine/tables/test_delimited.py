@@ -57,6 +57,8 @@ SAME_TABLE = {
     "totals": CLEAN + "Total,,6263,16\n",
     "totals without a label": CLEAN + ",,6263,16\n",
     "totals and averages": CLEAN + ",Total,6263,16\n,Average,1565.75,4\n",
+    "averages": CLEAN + "Average,,1565.8,4\n",
+    "joined with byte-order marks": "\ufeff" + CLEAN.replace("\n009", f"\n\ufeff{HEADER}\n009"),
     "totals on top": HEADER + "\nTotal,,6263,16\n" + BODY,
     "subtotals": CLEAN.replace("\n009", "\nSubtotal,,1254.75,7\n009") + "Subtotal,,5008.25,9\nTotal,,6263,16\n",
     "a row of dashes for units": HEADER + "\n,,-,-\n" + BODY,
@@ -106,6 +108,7 @@ def test_read_as_tells_how_the_file_was_taken():
         ("Name:,Ann\nYear:,2024\n\nk,v\na,1\nb,2\n", {"k": ["a", "b"], "v": [1, 2]}),
         ("Report,Sales\nYear,2024\n\na,b\n1,2\n3,4\n5,6\n", {"a": [1, 3, 5], "b": [2, 4, 6]}),
         ("firm,v\nBP,1\nShell,5\nTotal,2\n", {"firm": ["BP", "Shell", "Total"], "v": [1, 5, 2]}),
+        ("mood,v\nKind,1\nCalm,5\nMean,2\n", {"mood": ["Kind", "Calm", "Mean"], "v": [1, 5, 2]}),
         ("city      n\nNew York  1\nRome      2\n", {"city": ["New York", "Rome"], "n": [1, 2]}),
         ("Doe, J;1,5\nRoe, K;2,5\n", {"x0": ["Doe, J", "Roe, K"], "x1": [1.5, 2.5]}),
         ("n,home town\n2,5 Main St\n3,7 High St\n", {"n": [2, 3], "home town": ["5 Main St", "7 High St"]}),
@@ -197,3 +200,7 @@ def test_an_accent_far_into_a_file_decides_its_encoding():
     text = "n,city\n" + "1,Rome\n" * 12_000 + "2,Köln\n"
     for encoding in "utf-8", "cp1252":
         assert read(text.encode(encoding)).levels("city").values == ["Rome", "Köln"]
+
+
+def test_a_declared_separator_beyond_ascii_is_named():
+    assert "Line 1 sets the separator '§'" in refusal(read, "sep=§\na§b\n1§2\n")
