@@ -11,11 +11,13 @@ _THINGS = "order|invoice|transaction|product|item|session|store|row|record|emplo
 _IDENTIFIER = re.compile(rf"(^| )(id|uuid|guid|({_PEOPLE}|{_THINGS})id)( \d+)?$|^id ")
 _NUMBERED = re.compile(
     rf"(^| )(no|nr|key|code|index|idx|zip|zipcode|postcode|plz|phone|sku|ssn)$| (number|num)$"
-    rf"|^({_PEOPLE}|order|invoice|row|rowname|rownames|unnamed \d+|)$"
+    rf"|^({_PEOPLE}|order|invoice|row|rowname|rownames|unnamed \d+|index level \d+|)$"
 )
 _KIND = re.compile(r"(^| )(region|channel|type|category|segment|class|group|status|country|state|branch|zone)$")
+_SERIES = re.compile(r"x1|[a-z]0")
 _PERSON = re.compile(rf"^({_PEOPLE})")
 _MOMENT = re.compile(r"(^| )(timestamp|ts|date|time|epoch|at|created|updated)( |$)")
+_DAY = re.compile(r"(^| )((?<!to )date|datum|dob|birthdate|birthday|joined|created|updated)( |$)")
 
 
 def _words(name: str) -> str:
@@ -49,6 +51,16 @@ def says_person(name: str) -> bool:
 
 def says_moment(name: str) -> bool:
     return bool(_MOMENT.search(_words(name)))
+
+
+def says_day(name: str) -> bool:
+    return bool(_DAY.search(_words(name)))
+
+
+def lacks_first_heading(names: Sequence[str]) -> bool:
+    """Whether a header's first name was made up for want of one, and isn't the start of a series like x0, x1, y0."""
+    first, *others = names
+    return bool(others) and (first == "x0_2" or (first == "x0" and not any(map(_SERIES.fullmatch, others))))
 
 
 class Finder:

@@ -5,13 +5,22 @@ from enum import Enum
 import numpy as np
 
 from engine.arrays import Floats
-from engine.preparation.names import says_day_of_month, says_identifier, says_kind, says_moment, says_numbered
+from engine.preparation.names import (
+    lacks_first_heading,
+    says_day,
+    says_day_of_month,
+    says_identifier,
+    says_kind,
+    says_moment,
+    says_numbered,
+)
 from engine.preparation.plan import level_key
 from engine.tables import Column, Table
 
 MOST_LEVELS = 30
 HEAD_ROWS = 1000
 EPOCH_SECONDS_IN_1980 = 315_532_800
+SERIAL_DAYS = (7306, 54_789)  # 1920 to 2050, as spreadsheets count
 
 
 class Role(Enum):
@@ -47,6 +56,8 @@ def role_of(table: Table, column: Column) -> Role:
         return Role.CODE if says_numbered(column.name) else Role.NUMBER
     head = table.slice(0, min(table.rows, HEAD_ROWS))
     if column.type == "numeric":
+        if _is_index(table, column):
+            return Role.ROW_NUMBER
         role = _role_of_numbers(column.name, head.numbers([column.name])[:, 0])
         if role is Role.NUMBER or head.rows == table.rows:
             return role
@@ -61,6 +72,14 @@ def role_of(table: Table, column: Column) -> Role:
     return Role.CODE if column.type == "code" else Role.TEXT
 
 
+def _is_index(table: Table, column: Column) -> bool:
+    """Distinct whole numbers under no heading, as pandas and R write the row numbers of a filtered or sorted frame."""
+    if not (table.named and column.name == table.names[0] and lacks_first_heading(table.names)):
+        return False
+    values = table.numbers([column.name])[:, 0]
+    return bool(((values >= 0) & (values == np.floor(values))).all()) and len(np.unique(values)) == len(values)
+
+
 def _count_levels(table: Table, name: str) -> int:
     return len(set(map(level_key, table.levels(name).values)))
 
@@ -70,6 +89,8 @@ def _role_of_numbers(name: str, values: Floats) -> Role:
     if not len(values) or (lowest := values.min()) == values.max():
         return Role.CONSTANT
     if lowest >= EPOCH_SECONDS_IN_1980 and says_moment(name):
+        return Role.DATE
+    if SERIAL_DAYS[0] <= lowest and values.max() <= SERIAL_DAYS[1] and says_day(name):
         return Role.DATE
     if (values != np.floor(values)).any():
         return Role.NUMBER

@@ -21,6 +21,9 @@ def model_with(name, cells, **options):
         ("userid", random.permutation(ROWS) * 7, "an id"),
         ("Account No.", random.permutation(ROWS) * 7, "the id column"),
         ("n", range(1, ROWS + 1), "a row number"),
+        ("", random.permutation(ROWS) * 7, "a row number"),
+        ("__index_level_0__", random.permutation(ROWS) * 7, "the id column"),
+        ("order_date", random.integers(44_000, 45_000, ROWS), "a date"),
         ("zip", random.integers(10_000, 10_050, ROWS), "a code"),
         ("invoice", [f"C{row // 2}" if row == 9 else str(536_000 + row // 2) for row in range(ROWS)], "a code"),
         ("version", [3] * ROWS, "constant"),
@@ -35,12 +38,17 @@ def model_with(name, cells, **options):
 def test_a_column_that_is_no_measure_is_left_out_with_its_reason(name, cells, reason):
     model = model_with(name, cells)
     assert model.features == ["spend", "visits"]
-    assert [(left.column, left.reason[: len(reason)]) for left in model.excluded] == [(name, reason)]
+    assert [(left.column, left.reason[: len(reason)]) for left in model.excluded] == [(name or "x0", reason)]
 
 
 @pytest.mark.parametrize("name", ["income", "paid", "num_orders", "Number of visits", "days"])
 def test_distinct_integers_are_no_id_for_that_reason_alone(name):
     assert name in model_with(name, random.permutation(ROWS) * 7).features
+
+
+def test_amounts_are_not_taken_for_an_index_or_for_serial_days():
+    data = pl.DataFrame({name: random.permutation(ROWS) + 44_000 for name in ("x0", "x1", "sales to date")})
+    assert fit(data, k=2).model.features == data.columns
 
 
 def test_a_flag_is_no_code_whatever_its_name():
