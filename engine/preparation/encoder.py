@@ -12,6 +12,7 @@ from engine.preparation import kernels
 from engine.preparation.binding import Binding
 from engine.preparation.plan import LEVEL_HEIGHT, CategoryFeature, NumberFeature, Plan, level_key
 from engine.tables import Table
+from engine.tables.cells.spelling import PLACEHOLDERS
 
 CELLS_IN_A_BLOCK = 1 << 19
 UNSEEN, UNSEEN_GAP = -1, -2
@@ -45,8 +46,8 @@ class Encoder:
         targets: list[int] = []
         for feature, span in zip(plan.features, plan.spans, strict=True):
             if isinstance(feature, CategoryFeature):
-                slots = feature.slots
-                nulls = dict.fromkeys(map(level_key, plan.nulls), slots.get(None, UNSEEN_GAP))
+                slots, gaps = feature.slots, [*plan.nulls, *(PLACEHOLDERS if feature.numeric else ())]
+                nulls = dict.fromkeys(map(level_key, gaps), slots.get(None, UNSEEN_GAP))
                 self._categories.append((feature, {None: UNSEEN_GAP} | nulls | slots, span.start))
             else:
                 self._numbers += feature.coordinates
@@ -125,7 +126,7 @@ class Encoder:
         """Sets each row's one-hot coordinates, marks the rows with a gap, and counts the gaps."""
         gaps, every_row = 0, np.arange(table.rows)
         for (feature, slots, start), name in zip(self._categories, binding.categories, strict=True):
-            levels = table.levels(name)
+            levels = table.levels(name, words=not feature.numeric)
             lookup = [slots.get(level_key(level), UNSEEN) for level in levels.values] + [slots[None]]
             chosen, rows = np.array(lookup).take(levels.codes), every_row
             if chosen.min() < 0:

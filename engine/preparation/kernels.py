@@ -51,19 +51,16 @@ def project(rows: Floats, mean: Floats, axes: Floats) -> Floats:
 
 
 @kernel
-def normalise(rows: Floats) -> int:
-    """Makes each row unit length, in place. Returns the first row that is all zeros, or -1."""
-    first_zero = -1
+def normalise(rows: Floats) -> None:
+    """Makes each row unit length, in place. A row of zeros stays so."""
     for row in range(rows.shape[0]):
         largest = squares = 0.0
         for value in rows[row]:
             largest = max(largest, abs(value))
         if largest == 0:
-            first_zero = row if first_zero < 0 else first_zero
             continue
         for value in rows[row]:
             squares += (value / largest) ** 2
         length = largest * math.sqrt(squares)
         for coordinate in range(rows.shape[1]):
             rows[row, coordinate] /= length
-    return first_zero

@@ -12,7 +12,8 @@ from engine.preparation.roles import Role
 from engine.preparation.selection import Selection
 from engine.preparation.statistics import moments, placeholder, quantiles
 from engine.stages import Pulse
-from engine.tables import Table
+from engine.tables import ReadAs, Table
+from engine.tables.cells.spelling import NUMBERS, spelling, text_label
 from engine.threads import map_blocks, map_columns
 
 CAP = 4.0
@@ -53,7 +54,7 @@ def learn(table: Table, selection: Selection, options: FitOptions, pulse: Pulse)
         features=[feature for feature, _ in learnt],
         metric=options.metric,
         missing=options.missing,
-        nulls=list(table.read_as.null),
+        nulls=_nulls(table.read_as),
         id_column=selection.id_column,
         table_columns=table.names,
     )
@@ -70,11 +71,17 @@ def folded_levels(table: Table, name: str) -> tuple[Ints, list[str]]:
     codes, spellings = levels.codes, levels.values
     counts = dict(zip(spellings, np.bincount(codes + 1, minlength=len(spellings) + 1)[1:], strict=True))
     commonest: dict[str, str] = {}
-    for spelling in sorted(spellings, key=lambda spelling: (-counts[spelling], spelling)):
-        commonest.setdefault(level_key(spelling), spelling)
+    for level in sorted(spellings, key=lambda level: (-counts[level], level)):
+        commonest.setdefault(level_key(level), level)
     slots = {key: slot for slot, key in enumerate(sorted(commonest))}
-    merged = np.array([slots[level_key(spelling)] for spelling in spellings] + [-1], dtype=np.int32)
+    merged = np.array([slots[level_key(level)] for level in spellings] + [-1], dtype=np.int32)
     return merged.take(codes), [commonest[key] for key in slots]
+
+
+def _nulls(read_as: ReadAs) -> list[str]:
+    """The file's `null` overrides, with numbers spelt plainly: other rows won't share its decimal mark."""
+    decimal = read_as.decimal or "."
+    return [(spelling(null).kind in NUMBERS and text_label(null, decimal)) or null for null in read_as.null]
 
 
 def _complete_rows(table: Table, selection: Selection) -> Bools | None:

@@ -70,8 +70,8 @@ class QuickTable(Table):
     def read_as(self) -> ReadAs:
         return self.general.read_as
 
-    def levels(self, name: str) -> Levels:
-        return self.general.levels(name)
+    def levels(self, name: str, words: bool = False) -> Levels:
+        return self.general.levels(name, words)
 
     def written(self, name: str) -> pl.Series:
         return self.general.written(name)
@@ -144,7 +144,7 @@ class RowsTable(QuickTable):
     def _cells(self, name: str) -> list[Any] | None:
         return self._column(self._keys[self._positions[name]]) if name in self._positions else None
 
-    def levels(self, name: str) -> Levels:
+    def levels(self, name: str, words: bool = False) -> Levels:
         cells = self._cells(name)
         if cells is not None:
             types = set(map(type, cells)) - {NoneType}
@@ -152,7 +152,7 @@ class RowsTable(QuickTable):
                 return Levels.of(None if cell is None else str(cell).lower() for cell in cells)
             if types <= {str} and all(map(_is_plain_word, distinct := set(cells) - {None})):
                 return Levels.of(map({cell: text_label(cell) for cell in distinct}.get, cells))
-        return super().levels(name)
+        return super().levels(name, words)
 
     def written_list(self, name: str) -> list[Any]:
         cells = self._cells(name)

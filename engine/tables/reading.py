@@ -63,11 +63,14 @@ def read_table(
         return read()
 
 
-def from_rows(rows: list[Any], limits: ReadLimits = DEFAULT_LIMITS) -> Table:
-    """Decoded JSON: a list of objects, a list of lists, or a flat list that is one column."""
+def from_rows(rows: list[Any], limits: ReadLimits = DEFAULT_LIMITS, null: Sequence[str] = ()) -> Table:
+    """Decoded JSON: a list of objects, a list of lists, or a flat list that is one column.
+
+    `null` is a model's own spellings of a gap. Shortcuts pass them through, since the model blanks those itself.
+    """
 
     def read() -> StoredTable:
-        return _in_memory(Rows(rows, limits), NO_OVERRIDES, limits)
+        return _in_memory(Rows(rows, limits), ReadOptions(null=list(null)), limits)
 
     shapes = set(map(type, rows))
     if shapes == {list} and len(set(map(len, rows))) == 1:

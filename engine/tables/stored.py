@@ -148,21 +148,23 @@ class StoredTable(Table):
             self._days[column.name] = np.append(days, np.nan)[codes]
         return self._days[column.name]
 
-    def levels(self, name: str) -> Levels:
+    def levels(self, name: str, words: bool = False) -> Levels:
         """A fit asks for a category many times, and a byte for each row keeps it."""
+        column, storage = self._find(name)
+        if column.type == "vector":
+            raise InvalidInput("not_a_category", f"Column {quoted(name)} holds lists, which can't be categories.")
+        values = storage.numbers if column.type == "numeric" and not storage.refusal else None
+        if words and values is not None:
+            return self._read_levels(storage.cells, storage)
         if known := self._levels.get(name):
             return Levels(self._part_of(known.codes), known.values)
-        levels = self._read_levels(name)
+        levels = self._read_levels(storage.cells if values is None else values, storage)
         if self.whole and len(levels.values) < np.iinfo(np.int8).max:
             self._levels[name] = Levels(read_only(levels.codes.astype(np.int8)), levels.values)
         return levels
 
-    def _read_levels(self, name: str) -> Levels:
-        column, storage = self._find(name)
-        if column.type == "vector":
-            raise InvalidInput("not_a_category", f"Column {quoted(name)} holds lists, which can't be categories.")
-        by_value = column.type == "numeric" and not storage.refusal and storage.numbers is not None
-        codes, distinct = factorize(self._array(storage.numbers if by_value and storage.numbers else storage.cells))
+    def _read_levels(self, field: int, storage: Storage) -> Levels:
+        codes, distinct = factorize(self._array(field))
         if distinct.dtype == pl.String:
             levels = Levels.of(text_labels(distinct, storage.decimal))
         elif distinct.dtype == pl.Int64:

@@ -49,8 +49,11 @@ class Table(ABC):
         """
 
     @abstractmethod
-    def levels(self, name: str) -> Levels:
-        """A column as trimmed categories, with numbers and booleans in one spelling whatever the source."""
+    def levels(self, name: str, words: bool = False) -> Levels:
+        """A column as trimmed categories, with numbers and booleans in one spelling whatever the source.
+
+        Among numbers, `None` and `-` are gaps, unless `words` says that the column is known to hold words elsewhere.
+        """
 
     @abstractmethod
     def written(self, name: str) -> pl.Series:

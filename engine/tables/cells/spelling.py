@@ -40,6 +40,10 @@ class Spelling(NamedTuple):
     places: int | None = None  # set if the value is the text's digits alone, with this many after the mark
     unit: str = ""  # a currency or percent sign
 
+    def under(self, decimal: DecimalMark) -> float:
+        """The value, with 1.234 or 1,234 settled by this decimal mark."""
+        return round(self.value * 1000) if self.kind is GROUPED_UNDER[decimal] else self.value
+
 
 MISSING_SPELLINGS = {
     "",
@@ -61,7 +65,7 @@ _NAMES = {"Na", "Nan", "Nat"}  # sodium and people, unlike NA, NaN and NaT
 _SPREADSHEET_ERROR = re.compile(
     r"#(n/a( n/a)?|na|nv|div/0!|value!|wert!|valeur!|ref!|bezug!|name\?|nom\?|num!|zahl!|null!|spill!|calc!|error!)"
 )
-_PLACEHOLDERS = {"none", "nil", "missing", "undefined", "n.a", "n.d.", "-", "--", "---", "\u2013", "\u2014", ".", ".."}
+PLACEHOLDERS = {"none", "nil", "missing", "undefined", "n.a", "n.d.", "-", "--", "---", "\u2013", "\u2014", ".", ".."}
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)")
 
@@ -110,7 +114,7 @@ def _spelling(text: str) -> Spelling:
     lower = plain.lower()
     if (lower in MISSING_SPELLINGS and text not in _NAMES) or _SPREADSHEET_ERROR.fullmatch(lower):
         return Spelling(Kind.MISSING)
-    if lower in _PLACEHOLDERS:
+    if lower in PLACEHOLDERS:
         return Spelling(Kind.PLACEHOLDER)
     if lower in _BOOLEANS:
         return Spelling(Kind.BOOLEAN, _BOOLEANS[lower])
@@ -166,5 +170,5 @@ def text_label(text: str, decimal: DecimalMark = ".") -> str | None:
     if cell.kind is Kind.BOOLEAN:
         return "true" if cell.value else "false"
     if cell.kind in NUMBERS and cell.kind is not Kind.DIGITS:
-        return number_label(round(cell.value * 1000) if cell.kind is GROUPED_UNDER[decimal] else cell.value)
+        return number_label(cell.under(decimal))
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

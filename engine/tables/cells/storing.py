@@ -10,7 +10,7 @@ import pyarrow as pa
 from engine.arrays import Floats
 from engine.tables.cells import vectors
 from engine.tables.cells.parsing import Parsed
-from engine.tables.cells.spelling import GROUPED_UNDER, NUMBERS, Kind, spelling
+from engine.tables.cells.spelling import NUMBERS, Kind, spelling
 from engine.tables.cells.survey import Form, Survey
 from engine.tables.options import DecimalMark
 
@@ -40,7 +40,7 @@ class Nulls:
         """Make gaps of the cells of these kinds that equal one of the numbers."""
         if not self._cells and not self._infinite:
             return
-        wanted = [round(c.value * 1000) if c.kind is GROUPED_UNDER[decimal] else c.value for c in self._cells]
+        wanted = [cell.under(decimal) for cell in self._cells]
         with np.errstate(over="ignore"):
             targets = np.array(wanted + [np.inf, -np.inf] * self._infinite, parsed.values.dtype)
         found = np.isin(parsed.values, targets) & np.isin(parsed.kinds, kinds)

@@ -67,3 +67,12 @@ def test_the_shortcuts_agree_with_the_same_json_as_a_file(seed):
         np.testing.assert_equal(outcome(quick.numbers, [name]), outcome(general.numbers, [name]))
         assert outcome(labels, quick, name) == outcome(labels, general, name)
         assert outcome(quick.written_list, name) == outcome(general.written_list, name)
+
+
+def test_a_column_named_data_does_not_hide_the_others():
+    assert cells(read('{"data": [1, 2], "valor": [4, 5]}')) == {"data": [1, 2], "valor": [4, 5]}
+    assert cells(read('{"data": [[1, 2]], "errors": []}')) == {"x0": [1], "x1": [2]}
+
+
+def test_a_models_word_for_a_gap_is_a_gap_among_numbers():
+    np.testing.assert_equal(from_rows([1.5, "tbd"], null=["tbd"]).numbers(["x0"]), [[1.5], [np.nan]])
