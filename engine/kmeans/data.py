@@ -15,6 +15,7 @@ from engine.tiles import empty_vectors, frame_of
 
 _FRAME_ROWS = 255
 _SMALLEST_SCALE = 1e-300
+_SAME_DIRECTION = {4: 4e-6, 8: 4e-14}  # By item size: a few times what rounding leaves between a row and its multiples.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +79,10 @@ class Data:
         """The first rows of positive weight that differ from all before them, up to `most`."""
         found, count = np.empty(min(most, len(self)), np.int64), 0
         block = block_rows(8 * len(found), self.columns)
+        slack = _SAME_DIRECTION[self.rows.itemsize] if self.cosine else 0.0
         for start in range(0, len(self), block):
-            count = _collect_distinct(self.rows, self.weights, start, min(start + block, len(self)), found, count)
+            stop = min(start + block, len(self))
+            count = _collect_distinct(self.rows, self.weights, slack, start, stop, found, count)
             if count == len(found):
                 break
             progress.report()
@@ -87,14 +90,16 @@ class Data:
 
 
 @kernel
-def _collect_distinct(rows: Floats, weights: Floats, start: int, stop: int, found: Ints, count: int) -> int:
+def _collect_distinct(
+    rows: Floats, weights: Floats, slack: float, start: int, stop: int, found: Ints, count: int
+) -> int:
     for row in range(start, stop):
         if count == len(found):
             break
         new, other = weight_of(weights, row) > 0, 0
         while new and other < count:
             column = 0
-            while column < rows.shape[1] and rows[row, column] == rows[found[other], column]:
+            while column < rows.shape[1] and abs(rows[row, column] - rows[found[other], column]) <= slack:
                 column += 1
             new, other = column < rows.shape[1], other + 1
         if new:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.errors import InvalidInput
 from engine.inputs import refuse_magnitudes
 from engine.kmeans.bounds import bounds_for, reassign
 from engine.kmeans.data import Data
@@ -21,6 +22,7 @@ _SHARD_WORK = 500_000  # rows x (columns + 8): less than this is not worth handi
 _MOST_SHARDS = 64
 _SMALLEST_WCSS = 1e-300
 _HOPELESS = 12  # Iterations like the last.
+_SPARE_REFILLS = 100  # Clusters that still run empty after these, and one for each, are lost in rounding.
 
 
 class Stopping(NamedTuple):
@@ -84,7 +86,12 @@ def lloyd(
             break
         # If no row moved, the loop goes round once more, because that iteration counts.
         settled = unrest < stopping.tol and moved > 0 and not overshot
+    refills = 0
     while run.has_empty_cluster():
+        if (refills := refills + 1) > len(start) + _SPARE_REFILLS:
+            detail = f"The rows are too much alike to fill {len(start)} clusters; ask for fewer."
+            raise InvalidInput("too_few_distinct_rows", detail)
+        progress.report()
         run.move(1.0)
         moved, settled = run.assign(), False
     masses, squares = run.final_moments()

@@ -83,6 +83,7 @@ class Search:
 
         def start(index: int) -> Path:
             rng, part = np.random.default_rng(seeds[index]), progress.part(index / count, (index + 1) / count)
+            part.report()
             if index >= restarts:
                 return self._descended(hints[index - restarts], part)
             if self._settings.random_starts:

@@ -12,6 +12,7 @@ from engine.moments import MASS, MEMBERS, SQUARES
 from engine.simd import LANES
 
 _CANCELLED = 1e-6  # A sum that has fallen to this share of its peak has lost too many digits.
+_FEW_ULPS = 2e-15  # A step within this share of its coordinate, if overshot, would round to and fro for ever.
 
 
 @kernel
@@ -71,7 +72,9 @@ def _move_one(centroids: Floats, moments: Floats, cluster: int, cosine: bool, st
         return 0.0
     if stride != 1:  # From the mean's place on the sphere: from inside it, the same stride would overshoot too far.
         for column in range(len(target)):
-            target[column] += (stride - 1) * (target[column] - centroids[cluster, column])
+            step = target[column] - centroids[cluster, column]
+            if abs(step) > _FEW_ULPS * abs(target[column]):
+                target[column] += (stride - 1) * step
         if cosine:
             _onto_sphere(target)
     moved = shed = 0.0

@@ -45,6 +45,17 @@ def test_loose_clusters_on_the_sphere_settle():
     assert (np.diff([step.wcss for step in result.history]) <= 1e-9 * result.wcss).all()
 
 
+def test_values_with_few_digits_left_beside_their_offset_settle():
+    result = engine.fit(np.random.default_rng(0).random((5000, 17)) - 1e14, 5)
+    assert result.converged
+    assert (np.diff([step.wcss for step in result.history]) <= 1e-9 * result.wcss).all()
+
+
+def test_a_weight_counts_as_copies():
+    result = engine.fit(column(0, 4, 20, 22), 2, weights=[3, 1, 2, 2])
+    assert (partition(result.labels), result.wcss) == ([0, 0, 1, 1], pytest.approx(16))
+
+
 def test_a_row_of_weight_zero_is_labelled_and_moves_nothing():
     result = engine.fit(column(0, 2, 10, 12, 900), 2, weights=[1, 1, 1, 1, 0])
     assert (partition(result.labels), result.wcss) == ([0, 0, 1, 1, 1], pytest.approx(4))
@@ -54,6 +65,15 @@ def test_cosine_looks_at_direction_alone():
     result = engine.fit([[1, 0], [90, 1], [0, 2], [1, 70]], 2, metric="cosine")
     assert partition(result.labels) == [0, 0, 1, 1]
     np.testing.assert_allclose(np.linalg.norm(result.centroids, axis=1), 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_multiples_of_a_row_are_one_direction_despite_rounding(dtype):
+    rng = np.random.default_rng(0)
+    X = (np.tile(rng.random((3, 4)), (100, 1)) * rng.uniform(1, 100, (300, 1))).astype(dtype)
+    assert partition(engine.quality.sweep(X, 3, 10, metric="cosine").clustering.labels) == [0, 1, 2] * 100
+    with pytest.raises(InvalidInput, match="only 3 distinct directions"):
+        engine.fit(X, 4, metric="cosine")
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -114,6 +134,12 @@ def test_progress_rises_to_one_and_can_stop_the_work():
 
     with pytest.raises(TimeoutError):
         engine.fit(X, 20, on_progress=stop_half_way)
+
+
+def test_every_random_start_is_a_chance_to_stop():
+    seen = []
+    engine.fit(PAIRS, 2, init="random", restarts=50, on_progress=seen.append)
+    assert len(seen) >= 50
 
 
 def test_an_incumbent_that_is_nearly_as_good_is_kept():
