@@ -11,6 +11,7 @@ from typing import NamedTuple
 LOOK_AHEAD = 3  # The curve runs this far past the range, so that the last k can be judged like the others.
 _STANDS_OUT = 2.5
 _STANDS_OUT_AT_TWO = 4.0  # The first split gains most even in shapeless data.
+_FEW_KINDS, _MANY_COPIES = 5, 5  # So few distinct rows, repeated so often on average, are clusters as they stand.
 
 
 class Choice(NamedTuple):
@@ -26,7 +27,7 @@ def elbow(wcss: Sequence[float]) -> int:
     return 1 + max(range(1, len(wcss) - 1), key=lambda index: wcss[0] + slope * index - wcss[index])
 
 
-def choose(wcss: Sequence[float], k_min: int, k_max: int) -> Choice:
+def choose(wcss: Sequence[float], k_min: int, k_max: int, rows: int) -> Choice:
     """Picks k within the range, from a curve that starts at k=1 and may run past the range."""
     if k_min == k_max:
         return Choice(k_min, f"{k_min} is the only number of clusters that both the range and the data allow.")
@@ -45,6 +46,8 @@ def choose(wcss: Sequence[float], k_min: int, k_max: int) -> Choice:
             f"by {_percent(gains[k])}, and no further cluster cuts it by more than {_percent(best_later)}."
         )
         return Choice(k, reason + _beyond(natural, k_max))
+    if (k := len(wcss)) <= min(k_max, _FEW_KINDS) and rows >= _MANY_COPIES * k:  # The curve ran out of distinct rows.
+        return Choice(k, f"The data has only {k} distinct rows, repeated many times, so each is a cluster.")
     k = min(max(elbow(wcss[:k_max]), k_min), k_max)
     reason = (
         f"The data has no clear natural number of clusters from {k_min} to {k_max}. {k} is the nearest to the elbow, "

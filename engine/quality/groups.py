@@ -41,7 +41,7 @@ class Groups:
         order, ends, masses = _by_cluster(labels, data.weights, self.k)
         self.names, self.rows = np.flatnonzero(masses), int(ends[-1])
         self._groups = np.split(order[: self.rows], ends[self.names[:-1]])
-        self.masses = masses[self.names]
+        self.sizes, self.masses = list(map(len, self._groups)), masses[self.names]
         self.shares = self.masses / self.masses.sum()
         self._spreads: Floats | None = None
         # An anchor is a point amid a cluster's rows. A few of them place it well enough.

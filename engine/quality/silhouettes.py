@@ -2,6 +2,7 @@
 
 The estimate averages independent rounds. Each scores a sample of every cluster's rows against another sample of every
 cluster's rows, so no cluster can be missed, and the spread between rounds covers both kinds of sampling error.
+The least of several sampled means is too low. Half-samples show by how much, and that is added back.
 """
 
 import math
@@ -26,6 +27,8 @@ _EXACT_WORK = 10**10
 _EFFORTS = (1, 4)  # The larger sample is drawn only if the smaller one's standard error is above the next figure.
 _CLOSE_ENOUGH = 0.0015
 _FLOAT32_REACH = 30  # A frame serves a cluster whose radius is at least 1/30 of its distance from the origin.
+# The least mean's bias, over what halving the samples adds to it: 1 between distinct rivals, 2.4 between equal ones.
+_BIAS_PER_HALVING = 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,23 +106,22 @@ def _score(groups: Groups, rounds: list[Round], progress: Progress) -> list[Floa
     remote = np.abs(anchors - origin).max(axis=1) > _FLOAT32_REACH * radii
     blocks = []
     for number, (scored, drawn) in enumerate(rounds):
-        members = Members(
-            np.concatenate([part.rows for part in drawn]).astype(np.uint32),
-            np.concatenate([part.shares for part in drawn]),
-            np.cumsum([len(part.rows) for part in drawn]),
-        )
+        members, splits = _laid_out(groups, drawn)
         rows, sizes = np.concatenate([part.rows for part in scored]), [len(part.rows) for part in scored]
         owners, ends = np.repeat(np.arange(len(scored)), sizes), np.cumsum(sizes)
         # Each block frames all the members again, so a block of wide rows is not cut as short as usual.
         size = max(128, block_rows(len(members.rows), groups.data.columns, most=512) // LANES * LANES)
         # A remote cluster's rows get blocks, and so a frame, of their own.
         cuts = sorted({*range(0, len(rows), size), *ends[remote], *(ends - sizes)[remote], len(rows)})
-        blocks += [(number, rows[a:b], owners[a:b], members) for a, b in pairwise(cuts)]
+        blocks += [(number, rows[a:b], owners[a:b], members, splits) for a, b in pairwise(cuts)]
 
     def work(index: int, _: int) -> Floats:
-        _, rows, owners, members = blocks[index]
+        _, rows, owners, members, splits = blocks[index]
         progress.report(index / len(blocks))
-        return _score_block(groups, rows, owners, members, anchors[owners[0]] if remote[owners[0]] else origin, scale)
+        about = anchors[owners[0]] if remote[owners[0]] else origin
+        picks = np.resize(rows, -(-len(rows) // LANES) * LANES).astype(np.uint32)
+        sums = mean_distances(groups.data.rows, picks, members, about, scale, groups.data.cosine)
+        return _values(groups, rows, owners, sums[:, : len(rows)], splits)
 
     values: list[list[Floats]] = [[] for _ in rounds]
     for block, part in zip(blocks, progress.map(work, len(blocks), 1), strict=True):
@@ -127,15 +129,45 @@ def _score(groups: Groups, rounds: list[Round], progress: Progress) -> list[Floa
     return list(map(np.concatenate, values))
 
 
-def _score_block(groups: Groups, rows: Ints, owners: Ints, members: Members, origin: Floats, scale: float) -> Floats:
-    data, places = groups.data, np.arange(len(rows))
-    picks = np.resize(rows, -(-len(rows) // LANES) * LANES).astype(np.uint32)
-    means = mean_distances(data.rows, picks, members, origin, scale, data.cosine)[:, : len(rows)]
+def _laid_out(groups: Groups, drawn: list[Draw]) -> tuple[Members, Floats]:
+    """The members, with each sampled cluster's second half after all the clusters.
+
+    Also each cluster's share in its first half, which is 1 if it is there whole.
+    """
+    firsts, seconds, splits = list(drawn), [], np.ones(len(drawn))
+    for cluster, (rows, shares) in enumerate(drawn):
+        if len(rows) < groups.sizes[cluster] and 0 < (split := shares[::2].sum()) < 1:
+            firsts[cluster], splits[cluster] = Draw(rows[::2], shares[::2]), split
+            seconds.append(Draw(rows[1::2], shares[1::2]))
+    parts = firsts + seconds
+    members = Members(
+        np.concatenate([part.rows for part in parts]).astype(np.uint32),
+        np.concatenate([part.shares for part in parts]),
+        np.cumsum([len(part.rows) for part in parts]),
+    )
+    return members, splits
+
+
+def _values(groups: Groups, rows: Ints, owners: Ints, sums: Floats, splits: Floats) -> Floats:
+    """The rows' silhouettes, from their distances to each part of the members."""
+    places, means, halved = np.arange(len(rows)), sums[: len(splits)], splits < 1
     masses = groups.masses[owners]
-    others = masses - np.minimum(data.weights_at(rows), 1.0)  # The row's own cluster, less one copy of the row.
+    others = masses - np.minimum(groups.data.weights_at(rows), 1.0)  # The row's own cluster, less one copy of the row.
+
+    def least_rival(distances: Floats) -> Floats:
+        distances[owners, places] = np.inf
+        return np.asarray(distances.min(axis=0))
+
     with np.errstate(all="ignore"):
+        halves = []
+        if halved.any():
+            first, second = means / splits[:, None], means.copy()
+            second[halved] = sums[len(splits) :] / (1 - splits[halved, None])
+            halves = [least_rival(first), least_rival(second)]
+            means[halved] += sums[len(splits) :]
         within = means[owners, places] * (masses / others)
-        means[owners, places] = np.inf
-        beyond = means.min(axis=0)
+        beyond = least_rival(means)
+        if halves:
+            beyond += _BIAS_PER_HALVING * np.maximum(beyond - sum(halves) / 2, 0)
         larger = np.maximum(within, beyond)
         return np.where((others <= 0) | (larger == 0), 0.0, (beyond - within) / larger)

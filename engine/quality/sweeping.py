@@ -80,7 +80,7 @@ def sweep(
         part = progress.part(0.1 + 0.5 * (k - 1) / len(distinct), 0.1 + 0.5 * k / len(distinct))
         paths.append(best_path(ladder[:2], k, quick, rng, part, hints=[path.centroids for path in paths[-1:]]))
         _keep_descending(paths, ladder, quick, rng, part)
-    chosen, reason = choose([path.wcss for path in paths], k_min, k_max)
+    chosen, reason = choose([path.wcss for path in paths], k_min, k_max, len(data))
 
     paths, found = paths[:k_max], paths[chosen - 1]
     final = best_path(ladder, chosen, settings, rng, progress.part(0.6, 0.9), previous, [found.centroids])

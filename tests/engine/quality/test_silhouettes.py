@@ -49,3 +49,13 @@ def test_the_estimate_is_close_and_misses_no_small_cluster(columns, k):
         assert (estimate.exact, 0 < estimate.standard_error < 0.003) == (False, True)
         assert estimate.score == pytest.approx(exact.score, abs=0.006)
         assert estimate.by_cluster[labels[0]] == pytest.approx(exact.by_cluster[labels[0]], abs=0.01)
+
+
+@pytest.mark.parametrize("labelled_by", ["k-means", "chance"])
+def test_many_rivals_that_are_nearly_as_near_do_not_bias_the_estimate(labelled_by):
+    rng = np.random.default_rng(0)
+    X = rng.standard_t(3, (12_000, 30))
+    labels = engine.fit(X, 20, restarts=1).labels if labelled_by == "k-means" else rng.integers(20, size=len(X))
+    error = np.mean([engine.silhouette(X, labels, seed=seed).score for seed in range(4)])
+    error -= engine.silhouette(X, labels, exact=True).score
+    assert abs(error) < (0.003 if labelled_by == "k-means" else 0.01)

@@ -31,6 +31,11 @@ def test_it_says_when_the_range_may_be_too_short():
     assert "too short: 6 clusters" in sweep(SIX_GROUPS, 2, 4).reason
 
 
+def test_a_few_rows_that_repeat_are_a_cluster_each():
+    swept = sweep(np.tile(np.eye(3), (50, 1)), 2, 10)
+    assert (swept.chosen, "only 3 distinct rows" in swept.reason) == (3, True)
+
+
 def test_it_says_when_there_is_no_structure():
     swept = sweep(np.random.default_rng(0).normal(size=(2000, 5)), 2, 10)
     assert "no clear natural number" in swept.reason
