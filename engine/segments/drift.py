@@ -67,7 +67,7 @@ class DriftMeter:
         in_bound_order = sorted(features, key=lambda feature: isinstance(feature, CategoryFeature))
         self._columns = dict(zip((f.name for f in in_bound_order), binding.numbers + binding.categories, strict=False))
         self._counts = [np.zeros(len(histogram.counts), dtype=np.int64) for histogram in baseline]
-        self._sizes, self._outliers = np.zeros(model.k, dtype=np.int64), 0
+        self._sizes, self._outliers, self._rows = np.zeros(model.k, dtype=np.int64), 0, rows
 
     def add(self, table: Table, assignment: Assignment, outliers: int) -> None:
         rows = np.flatnonzero(assignment.slots >= 0)
@@ -87,8 +87,17 @@ class DriftMeter:
     def result(self) -> Drift:
         expected = np.array([cluster.size for cluster in self._model.clusters])
         level = FALSE_ALARM_RATE / (len(self._baseline) + 1)
-        clusters_psi, clusters_moved = _compare(expected, self._sizes, level)
-        compared = [_compare(np.array(h.counts), c, level) for h, c in zip(self._baseline, self._counts, strict=True)]
+        # Rows that get no label count as one more cluster, since no column's bins hold them.
+        clusters_psi, clusters_moved = _compare(
+            np.append(expected, self._model.rows - expected.sum()),
+            np.append(self._sizes, self._rows - self._sizes.sum()),
+            level,
+            ordered=False,
+        )
+        compared = [
+            _compare(np.array(h.counts), counts, level, ordered=h.edges is not None)
+            for h, counts in zip(self._baseline, self._counts, strict=True)
+        ]
         columns = [
             ColumnDrift(column=h.column, psi=psi)
             for h, (psi, moved) in zip(self._baseline, compared, strict=True)
@@ -120,8 +129,12 @@ def _level_counts(table: Table, name: str, feature: CategoryFeature, rows: Ints)
     return np.bincount(bins[levels.codes[rows]], minlength=feature.width + 2)
 
 
-def _compare(expected: Ints, seen: Ints, level: float) -> tuple[float, bool]:
-    """The population stability index, and whether it is notable and passes Pearson's two-sample test at `level`."""
+def _compare(expected: Ints, seen: Ints, level: float, *, ordered: bool) -> tuple[float, bool]:
+    """The population stability index, and whether it is notable and passes a two-sample test at `level`.
+
+    Pearson's test sees any change, but needs many rows. A number's `ordered` bins also get a rank test, which needs few
+    to see a rise or a fall.
+    """
     from scipy.special import chdtrc  # Slow to import, and only predict jobs need it.
 
     if not seen.any():
@@ -133,7 +146,17 @@ def _compare(expected: Ints, seen: Ints, level: float) -> tuple[float, bool]:
     psi = float(((shares[1] - shares[0]) * np.log(shares[1] / shares[0])).sum())
     even = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
     chance = chdtrc(table.shape[1] - 1, ((table - even) ** 2 / even).sum())
+    if ordered:
+        chance = 2 * min(chance, chdtrc(1, _rank_statistic(expected[:-1], seen[:-1])))
     return psi, bool(psi >= NOTABLE_PSI and chance < level)
+
+
+def _rank_statistic(expected: Ints, seen: Ints) -> float:
+    """The square of Mann and Whitney's z, with each bin's rows tied."""
+    both, old, new = expected + seen, float(expected.sum()), float(seen.sum())
+    ranks = np.cumsum(both) - (both + old + new) / 2
+    variance = old * new * float(both @ ranks**2) / max((old + new) * (old + new - 1), 1)
+    return float(seen @ ranks) ** 2 / variance if variance else 0.0
 
 
 def _merge_sparse_bins(table: Floats) -> Floats:

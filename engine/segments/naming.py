@@ -7,7 +7,7 @@ from engine.preparation.plan import level_key
 from engine.segments.report import ClusterColumn
 
 NOTABLE, STRIKING = 0.35, 1.3  # Contrasts, in deviations.
-MOSTLY, RARELY = 0.6, 0.2  # Shares of a cluster's rows.
+MOSTLY, OFTEN, RARELY = 0.6, 0.3, 0.2  # Shares of a cluster's rows.
 TRAITS_IN_A_DESCRIPTION = 4
 LONGEST_WORD, LONG_NAME = 32, 56
 VAGUE_LEVELS = {"true", "false", "other", "others", "unknown", "none", "high", "medium", "basic", "success", "failure"}
@@ -18,10 +18,13 @@ def traits(profile: list[ClusterColumn], flags: set[str]) -> list[str]:
     # A level needs its column's name if some other column has it without standing out for it.
     ambiguous = {level for column in profile for level in column.shares or () if level != column.level}
     found: dict[str, str] = {}
+    told = {_footprint(column) for column in profile if column.used and column.level and _is_telling(column.level)}
     for column in profile:
         if column.used and abs(column.contrast) >= NOTABLE:
             # A telling level, such as "No internet service", is said once for all the columns that have it.
             subject = column.level if column.level and _is_telling(column.level) else column.column
+            if column.level and not _is_telling(column.level) and _footprint(column) in told:
+                continue  # "InternetService = No" would only say it again.
             trait = _number_trait(column, flags) if column.shares is None else _level_trait(column, ambiguous)
             found.setdefault(subject, trait)
     plainest = [column for column in profile if column.used and column.mean is not None][-1:]
@@ -58,8 +61,10 @@ def _candidates(cluster_id: int, traits: list[str]) -> Iterator[str]:
 
 
 def _is_true(name: str, traits: list[str]) -> bool:
-    plain = {trait.lower().removeprefix("very ") for trait in traits}
-    return all(part.removeprefix("very ") in plain for part in name.lower().split(", "))
+    def plain(trait: str) -> str:
+        return trait.lower().removeprefix("very ").removeprefix("more ")
+
+    return set(map(plain, name.split(", "))) <= set(map(plain, traits))
 
 
 def _number_trait(column: ClusterColumn, flags: set[str]) -> str:
@@ -78,7 +83,12 @@ def _level_trait(column: ClusterColumn, ambiguous: set[str]) -> str:
     else:
         share = (column.shares or {}).get(level, 0)
         label = _short(level) if _is_telling(level) and level not in ambiguous else f"{name} = {_short(level)}"
-    return f"{'mostly' if share >= MOSTLY else 'often'} {label}"
+    return f"{'mostly' if share >= MOSTLY else 'often' if share >= OFTEN else 'more often'} {label}"
+
+
+def _footprint(column: ClusterColumn) -> tuple[float, float]:
+    """Equal for two levels that the same rows have."""
+    return round(column.contrast, 9), round((column.shares or {}).get(column.level or "", 0), 9)
 
 
 def _is_telling(level: str) -> bool:

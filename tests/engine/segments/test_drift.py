@@ -47,6 +47,21 @@ def test_the_column_that_moved_is_named(fitted, name, change):
     assert [column.column for column in drift.columns] == [name]
 
 
+def test_a_rise_shows_in_a_hundred_rows():
+    fitted = fit(messy(0, rows=100), k=3)
+    for seed in range(1, 6):
+        drift = score(fitted, messy(seed, rows=100).with_columns(pl.col("age") + 11))[0].drift
+        assert [column.column for column in drift.columns] == ["age"]
+
+
+@pytest.mark.parametrize("kept", [0, 500])
+def test_rows_that_lose_their_label_are_drift(kept):
+    fitted = fit(messy(0, rows=1000).drop("city"), k=3, missing="drop")
+    fresh = messy(1, rows=1000)
+    assert not score(fitted, fresh)[0].drift.detected
+    assert score(fitted, fresh.with_columns(pl.when(pl.int_range(1000) < kept).then("age")))[0].drift.detected
+
+
 def test_cluster_shares_stand_beside_those_of_training():
     drift = score(fit(month(), k=3), month((100, 300, 600), seed=1))[0].drift
     assert drift.detected

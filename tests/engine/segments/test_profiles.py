@@ -59,6 +59,18 @@ def test_a_level_that_several_columns_share_names_the_cluster_alone():
     assert "mostly no contract" in top.description.split(", ")
 
 
+def test_a_plain_level_does_not_repeat_a_telling_one():
+    data = month().with_columns(
+        tv=pl.Series(["yes", "no"] * 400 + ["no contract"] * 100), contract=pl.Series(["yes"] * 800 + ["no"] * 100)
+    )
+    assert fit(data, k=3).findings.report.clusters[2].description.count("contract") == 1
+
+
+def test_a_level_that_few_members_have_is_not_called_often():
+    data = month().with_columns(job=pl.Series(["clerk"] * 880 + ["retired"] * 20))
+    assert "more often retired" in fit(data, k=3).findings.report.clusters[2].description.split(", ")
+
+
 def test_long_column_names_keep_both_ends():
     model = fit(month().select(pl.col("spend").alias("How satisfied were you last year with delivery")), k=2).model
     assert all(name.endswith("with delivery") and "How satisfied" in name for name in model.names.values())
