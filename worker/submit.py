@@ -39,10 +39,10 @@ def submit(
     """
     jobs = tenant.jobs
     earlier = jobs.find_claim(idempotency.key_digest) if idempotency else None
-    job_id = _job_of(earlier, idempotency) if earlier and idempotency else new_id("job")
-    if earlier and (accepted := jobs.requests.find(job_id)):
+    if earlier and idempotency and (accepted := jobs.requests.find(_job_of(earlier, idempotency))):
         return accepted
 
+    job_id = new_id("job")  # Never the earlier one, which a racing delete may have made a tombstone.
     request = checked_request(job_id)
     if not earlier and len(jobs.open_ids()) >= most_open:
         raise QueueFull(

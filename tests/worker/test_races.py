@@ -142,3 +142,13 @@ def test_lost_jobs_go_ahead_of_newer_ones_in_their_order(bench, redis):
     newer = bench.submit()
     bench.recover()
     assert [ticket.job_id for ticket in bench.queue.waiting()] == [*lost, newer]
+
+
+def test_a_retry_that_races_its_jobs_delete_gets_a_job_that_runs(bench):
+    first = bench.submit("key")
+    bench.work()
+    delete = interrupted(bench.store.blobs, 1, lambda: endings.delete(bench.tenant, bench.queue, first))
+    second = bench.through(delete).submit("key")
+    bench.work()
+    assert second != first
+    assert bench.job(second).model is not None
