@@ -51,6 +51,7 @@ class Job(Resource):
         """Returns once the job has succeeded, or raises JobFailed. After WaitTimeout, the job goes on."""
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         step = WATCHED_WAIT_SECONDS if on_progress else QUIET_WAIT_SECONDS
+        step = min(step, (self._connection.http.timeout.read or math.inf) / 2)  # Or a held request would time out.
         while True:
             self.refresh(max(0, min(step, deadline - time.monotonic())))
             if on_progress:

@@ -117,3 +117,9 @@ def test_a_server_that_is_down_is_unreachable():
             client.model("live")
         assert raised.value.code == "unreachable"
         assert "s3cret" not in str(raised.value)
+
+
+def test_a_wait_is_held_for_less_than_the_clients_timeout(behind):
+    link = Link()
+    behind(link, timeout=10).fit([1, 2, 9, 10], k=2)
+    assert {request.headers["Prefer"] for request in link.requests if request.method == "GET"} == {"wait=5.000"}
