@@ -13,6 +13,7 @@ from store.store import Tenant
 
 FRESH_SECONDS = 0.5
 MOST_MODELS = 256
+MOST_MANIFEST_BYTES = 128 << 20  # Once parsed, a model takes a few times its manifest.
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Scorers:
         started, load = self._loads.get(key, (0.0, None))
         if load is None or (load.done() and (now - started > FRESH_SECONDS or load.exception())):
             held = load.result() if load and not load.exception() else None
-            load = asyncio.create_task(run_in_threadpool(_load, tenant, reference, held))
+            load = asyncio.create_task(self._refreshed(tenant, reference, held))
             self._loads[key] = now, load
             self._loads.move_to_end(key)
             if len(self._loads) > MOST_MODELS:
@@ -49,6 +50,20 @@ class Scorers:
         """After a change made through this process, which its caller expects to see at once."""
         for key in [key for key in self._loads if key[0] == tenant.name]:
             del self._loads[key]
+
+    async def _refreshed(self, tenant: Tenant, reference: str, held: Ready | None) -> Ready:
+        ready = await run_in_threadpool(_load, tenant, reference, held)
+        if ready is not held:
+            self._make_room(len(ready.manifest))
+        return ready
+
+    def _make_room(self, size: int) -> None:
+        """Keeps the most recently used models that fit beside a new one."""
+        for key, (_, load) in reversed(list(self._loads.items())):
+            if load.done() and not load.exception():
+                size += len(load.result().manifest)
+                if size > MOST_MANIFEST_BYTES:
+                    del self._loads[key]
 
 
 def _load(tenant: Tenant, reference: str, held: Ready | None) -> Ready:
