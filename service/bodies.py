@@ -65,7 +65,8 @@ def check_depth(document: Any, most: int) -> None:
 
 def validated(shape: type[M], document: Any) -> M:
     if not isinstance(document, dict):
-        raise InvalidInput("invalid_request", "The body must be a JSON object.")
+        example = ', such as {"data": rows}' if "data" in shape.model_fields else ""
+        raise InvalidInput("invalid_request", f"The body must be a JSON object{example}.")
     try:
         return shape.model_validate(document)
     except ValidationError as error:
@@ -81,11 +82,12 @@ async def save_upload(request: Request, target: Path, limit: int) -> str | None:
                 await run_in_threadpool(shutil.copyfileobj, upload.file, file, WRITE_BYTES)
             return upload.filename
         held: list[bytes] = []
+        size = 0
         async for chunk in chunks(request, limit):
             held.append(chunk)
-            if sum(map(len, held)) >= WRITE_BYTES:
+            if (size := size + len(chunk)) >= WRITE_BYTES:
                 await run_in_threadpool(file.writelines, held)
-                held.clear()
+                held, size = [], 0
         file.writelines(held)
     return None
 

@@ -34,11 +34,9 @@ def complete(app: FastAPI) -> dict[str, Any]:
     schemas = document["components"]["schemas"]
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
-    declared = models_json_schema([(shape, "validation") for shape in _body_shapes], ref_template=_REFERENCE)[1][
-        "$defs"
-    ]
+    _, declared = models_json_schema([(shape, "validation") for shape in _body_shapes], ref_template=_REFERENCE)
     document["components"] = {
-        "schemas": dict(sorted((declared | schemas).items())),
+        "schemas": dict(sorted((declared["$defs"] | schemas).items())),
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer", "description": "If the server has keys."}},
     }
     problem = {"content": {MEDIA_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}}

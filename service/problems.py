@@ -45,6 +45,10 @@ _STATUSES: dict[type[Refusal], int] = {
     Unavailable: 503,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "2"}}
+_PLAINER = {
+    "extra_forbidden": "there is no such field",
+    "string_pattern_mismatch": "a name can't hold line breaks or other control characters",  # The only pattern.
+}
 
 
 class Problem(BaseModel):
@@ -71,8 +75,7 @@ def invalid(faults: Sequence[Any]) -> InvalidInput:
 
     def described(fault: Any) -> str:
         path = ".".join(str(part)[:60] for part in fault["loc"] if not str(part).startswith(("(", "[")))
-        message = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
-        message = message.removeprefix("Value error, ")
+        message = _PLAINER.get(fault["type"], fault["msg"]).removeprefix("Value error, ")
         return f"{path}: {message[:1].lower()}{message[1:]}" if path else message
 
     return InvalidInput("invalid_request", "; ".join(map(described, faults[:5])) + ".")

@@ -55,9 +55,8 @@ def get_job_labels(job_id: str, tenant: WithTenant, query: Annotated[LabelsQuery
     """A predict job's result, in the order of its dataset. For a fit, the same as its model's labels."""
     request, outcome = tenant.jobs.requests.get(job_id), tenant.jobs.outcomes.find(job_id)
     if outcome is None or outcome.run_id is None:
-        raise Conflict(
-            "job_not_succeeded", f"The job has no labels: it has {outcome.status if outcome else 'not ended'}."
-        )
+        why = f"it ended as {outcome.status}" if outcome else "it has not ended"
+        raise Conflict("job_not_succeeded", f"The job has no labels: {why}.")
     if outcome.predictions is None:
         return get_labels(tenant.models.shelf.get(outcome.run_id), tenant, query)
     model_id, scored = request.model_id or "", outcome.predictions.scored

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from engine.errors import TooLarge
+from engine.errors import InvalidInput, TooLarge
 from engine.tables import ReadLimits, ReadOptions, Table, from_rows, read_table
 from service import openapi
 from service.bodies import decode_json, read_body, validated
@@ -23,9 +23,11 @@ router = APIRouter(tags=["models"])
 _FILE_TYPES = ("text/csv", "application/vnd.apache.parquet", "application/vnd.apache.arrow.file", "application/x-npy")
 _JSON = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 _RAW_NUMBERS = (b"\x93NUMPY", b"ARROW1", b"\xff\xff\xff\xff")
+_PACKED = (b"\x1f\x8b", b"PK\x03\x04")  # Gzip and workbooks, whose size says little of the work.
 _NO_OVERRIDES = ReadOptions()
 # Up to here a body is answered in a few milliseconds, which is less than handing it to a process costs.
 ANSWERED_IN_PLACE_BYTES = 3 << 19
+EVENT_LOOP_WORK = 100 * ANSWERED_IN_PLACE_BYTES  # Bytes times k. More than this takes a thread.
 
 
 @router.post(
@@ -43,11 +45,9 @@ async def predict(
     body = await read_body(request, services.settings.max_json_bytes)
     is_json = _is_json(body, request.headers.get("content-type", ""))
     arguments = body, is_json, options, services.predict_limits
-    if len(body) > ANSWERED_IN_PLACE_BYTES:
+    if len(body) > ANSWERED_IN_PLACE_BYTES or (not is_json and body.startswith(_PACKED)):
         answer = await services.offload.run(_answer_elsewhere, ready.manifest, *arguments)
-    elif (is_json or body.startswith(_RAW_NUMBERS)) and len(
-        body
-    ) * ready.scorer.model.k < 100 * ANSWERED_IN_PLACE_BYTES:
+    elif (is_json or body.startswith(_RAW_NUMBERS)) and len(body) * ready.scorer.model.k < EVENT_LOOP_WORK:
         answer = _answer(ready, *arguments)
     else:
         answer = await run_in_threadpool(_answer, ready, *arguments)
@@ -75,7 +75,11 @@ class Shortcut:
 def _is_json(body: bytes, content_type: str) -> bool:
     if content_type.startswith(("text/csv", "application/x-ndjson", "application/jsonl")):
         return False
-    return content_type.startswith("application/json") or _JSON.match(body) is not None
+    if content_type.startswith("application/json") or _JSON.match(body):
+        return True
+    if content_type.lower().startswith("multipart/"):  # Its envelope would be read as lines of a CSV.
+        raise InvalidInput("invalid_request", "Send the file itself as the body, not a form: --data-binary @rows.csv")
+    return False
 
 
 def _answer(ready: Ready, body: bytes, is_json: bool, options: ReadOptions, limits: ReadLimits) -> bytes:

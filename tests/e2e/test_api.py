@@ -142,6 +142,16 @@ def test_a_file_to_predict_takes_read_overrides(server, model):
     assert server.call("POST", path, content=b"days;spend\n120;3.000\n", params={"decimal": ","})["labels"] == [2]
 
 
+def test_a_form_or_a_bare_list_to_predict_is_told_what_to_send(server, model):
+    path = f"/v1/models/{model['id']}/predict"
+    assert "--data-binary" in problem(server.http.post(path, files={"file": csv(DATA)}))[2]
+    assert '{"data": rows}' in problem(server.http.post(path, json=[[1, 2]]))[2]
+
+
+def test_a_bad_name_is_explained_without_a_pattern(server):
+    assert "line breaks" in problem(server.http.post("/v1/jobs", json={"data": [1, 2], "name": "a\nb"}))[2]
+
+
 def test_large_bodies_give_the_same_answers_as_small_ones(server):
     rows = month((40_000, 20_000, 10_000)).to_dicts()
     model = server.fit(data=rows, k=3)
