@@ -142,6 +142,17 @@ def test_ticks_start_at_the_automatic_choice_and_change_only_their_own_column(pa
     assert shown_model(page, server)["features"] == ["joined", "orders", "order_value", "days_since_order", "channel"]
 
 
+def test_fitting_again_keeps_the_options_that_the_form_does_not_show(page, server):
+    dataset_id = server.upload(CUSTOMERS.read_bytes())["id"]
+    first = server.fit(dataset_id=dataset_id, k=3, metric="cosine", scale="auto")
+    search = {"init": "random", "restarts": 3, "max_iter": 50, "tol": 0, "seed": 7}
+    refit = server.fit(dataset_id=dataset_id, previous_model=first["id"], **search)
+    page.goto(f"{server.url}/#/datasets/{dataset_id}/{refit['id']}")
+    press(page, "Find segments")
+    again = shown_model(page, server)
+    assert (again["options"], again["previous_model_id"]) == (refit["options"], first["id"])
+
+
 def test_the_keyboard_alone_reaches_a_report_that_fits_a_phone(page, server):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(f"{server.url}/#/datasets/{server.upload(CUSTOMERS.read_bytes())['id']}")
@@ -179,7 +190,7 @@ def test_a_key_is_asked_for_and_then_used_for_everything(page, tmp_path):
 
 def test_a_refused_file_is_explained_and_read_with_an_override(page, server):
     upload(page, server, "ragged.csv", b"a,b\n1,2\n3,4\n5,6,7,8\n1,2\n4,5\n")
-    expect(page.get_by_text("Line 4 has 4 cells")).to_be_visible()
+    expect(page.get_by_text("Line 4 has 4 cells")).to_contain_text("or set the separator")
     page.get_by_label("Separator").select_option("Semicolons")
     press(page, "Read the file again")
     expect(page.get_by_text("5 rows and 1 column")).to_be_visible()
@@ -189,7 +200,7 @@ def test_a_failed_fit_is_explained_and_mended(page, server):
     rows = "".join(f"{row * row % 17},{row % 7}\n" for row in range(99))
     upload(page, server, "stray.csv", f"a,b\n{rows}oops,3\n".encode())
     press(page, "Find segments")
-    expect(page.get_by_text("'oops' is not a number")).to_be_visible()
+    expect(page.get_by_text("'oops' is not a number")).to_contain_text("“Also means missing”")
     press(page, "Back to the settings", "link")
     press(page, "Count as missing")
     expect(page.get_by_text("Also read as missing: oops")).to_be_visible()

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { askForKey, storedKey } from "./key.js";
+import { reworded } from "./words.js";
 
 export class Problem extends Error {
   constructor(message, status = null) {
@@ -52,5 +53,6 @@ async function send(url, options) {
 
 async function problemOf(response) {
   const problem = await response.json().catch(() => null); // A proxy's error page is not JSON.
-  return new Problem(problem?.detail ?? `The server answered with status ${response.status}.`, response.status);
+  const detail = problem?.detail ?? `The server answered with status ${response.status}.`;
+  return new Problem(reworded(String(detail)), response.status);
 }

@@ -18,7 +18,9 @@ export async function datasetView(left, id, modelId) {
     automaticChoice(id),
     modelId && get(`models/${modelId}`),
   ]);
-  const start = model ? { ...model.options, name: model.name } : (lastRequests.get(id) ?? {});
+  const start = model
+    ? { ...model.options, name: model.name, previous_model: model.previous_model_id }
+    : (lastRequests.get(id) ?? {});
   return stack(
     heading(titleOf(dataset), `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}`),
     readingPanel(dataset, left),

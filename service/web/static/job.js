@@ -15,7 +15,7 @@ import {
   notice,
   panel,
 } from "./dom.js";
-import { moment, titleOf } from "./words.js";
+import { moment, reworded, titleOf } from "./words.js";
 
 const WAIT_SECONDS = 1;
 const RETRY_MILLISECONDS = 1000;
@@ -78,7 +78,7 @@ function ending(job) {
     job.dataset_id &&
     linkButton("Back to the settings", `#/datasets/${job.dataset_id}`, "primary");
   const onward = actions(adjust, linkButton("Start again", "#/"));
-  if (job.status === "failed") return [title("The job failed"), errorText(job.error.detail), onward];
+  if (job.status === "failed") return [title("The job failed"), errorText(reworded(job.error.detail)), onward];
   if (job.status === "canceled") return [title("The job was canceled"), muted("It left no result."), onward];
   if (job.kind === "fit") return [title("The job succeeded"), muted("Its model has since been deleted."), onward];
   return [title("The rows are labelled"), ...scoring(job)];

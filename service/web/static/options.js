@@ -5,7 +5,6 @@ import { disclosure, field, h, select } from "./dom.js";
 import { moment, titleOf, withoutExtension } from "./words.js";
 
 const SCALES = [
-  ["", "Automatic"],
   ["standard", "Standardise"],
   ["minmax", "From 0 to 1"],
   ["none", "None"],
@@ -52,9 +51,11 @@ export function kPicker({ k }) {
 
 export function moreOptions(dataset, start) {
   const columns = (wanted) => dataset.columns.filter(wanted).map(({ name }) => [name, name]);
+  // With the cosine metric, no scale means "none", so there an earlier "auto" must be asked for by name.
+  const automatic = start.metric === "cosine" && start.scale === "auto" ? "auto" : "";
   const controls = [
     ["name", "Name", h("input", { maxlength: 200, value: start.name ?? withoutExtension(dataset.name ?? "") })],
-    ["scale", "Scaling", select(SCALES, start.scale)],
+    ["scale", "Scaling", select([[automatic, "Automatic"], ...SCALES], start.scale)],
     ["missing", "Missing values", select(MISSING, start.missing)],
     ["metric", "Distance", select(METRICS, start.metric)],
     ["pca", "Principal components", h("input", { type: "number", min: 1, value: start.pca, placeholder: "No PCA" })],
@@ -65,7 +66,8 @@ export function moreOptions(dataset, start) {
       select([["", "None"], ...columns(({ type }) => type === "numeric")], start.weight_column),
     ],
   ];
-  const previous = select([["", "None"]]);
+  const followed = start.previous_model ? [[start.previous_model, "The same model as before"]] : [];
+  const previous = select([["", "None"], ...followed], start.previous_model);
   controls.push(["previous_model", "Keep the ids and names of", previous]);
 
   const element = disclosure(
@@ -73,8 +75,16 @@ export function moreOptions(dataset, start) {
     controls.map(([, label, control]) => field(label, control)),
   );
   element.addEventListener("toggle", () => offerModels(previous), { once: true });
-  const options = () => Object.fromEntries(controls.map(([name, , control]) => [name, valueOf(control)]));
+  const options = () => ({
+    ...searchOptions(start),
+    ...Object.fromEntries(controls.map(([name, , control]) => [name, valueOf(control)])),
+  });
   return { element, options };
+}
+
+/** What the form has no control for stays as it was. Starting centroids don't: they fix k and the columns. */
+function searchOptions({ init, restarts, max_iter, tol, seed }) {
+  return { init: Array.isArray(init) ? undefined : init, restarts, max_iter, tol, seed };
 }
 
 /** Null, since an option that is left out would be taken from the previous model and not from this form. */
