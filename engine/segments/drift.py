@@ -39,13 +39,16 @@ class Drift(BaseModel):
 
 
 def baseline(plan: Plan, table: Table, members: Members, summaries: dict[str, Summary]) -> list[Histogram]:
-    """Histograms of the features over a uniform sample of the rows that were clustered."""
+    """Histograms of the features over a uniform sample of the rows that were labelled, whatever their weight."""
     sample = members.sample
-    rows = sample.rows[sample.uniform]
+    rows = np.append(sample.rows[sample.uniform], sample.weightless)
     histograms = []
     for feature in plan.features:
         summary = summaries[feature.name]
         if isinstance(summary, NumberSummary) and len(values := summary.population_sample):
+            if len(sample.weightless):
+                more = table.numbers([feature.name])[sample.weightless, 0]
+                values = np.sort(np.append(values, more[~np.isnan(more)]))
             edges = np.unique(values[(np.array(BIN_EDGES) * len(values)).astype(int)])
             counts = _number_counts(values, edges, len(rows))
             histograms.append(Histogram(column=feature.name, edges=edges.tolist(), counts=counts.tolist()))

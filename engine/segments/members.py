@@ -52,10 +52,10 @@ class Members:
         chances = np.append(np.clip(wanted / np.maximum(self.sizes, 1), chance, 1), 0).astype(np.float32)
         draws = np.random.default_rng(self.seed).random(len(self.slots), dtype=np.float32)
         rows = np.flatnonzero(draws < chances[self.slots])
-        labelled = self.weights[rows] > 0
-        rows = rows[labelled]
+        weightless = rows[(self.weights[rows] == 0) & (draws[rows] < chance)]
+        rows = rows[self.weights[rows] > 0]
         weights = self.weights[rows] if self.weighted else None
-        return Sample(rows, self.slots[rows], weights, draws[rows] < chance, self.k)
+        return Sample(rows, self.slots[rows], weights, draws[rows] < chance, self.k, weightless)
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ class Sample:
     weights: Floats | None
     uniform: Bools  # The part in which all rows had the same chance, which stands for the population.
     k: int
+    weightless: Ints  # The rows that only their weight of 0 kept out of the uniform part.
 
     def ascending(self, values: Floats) -> Ints:
         """The sample's positions that have a value, in its order."""

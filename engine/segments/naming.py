@@ -6,7 +6,7 @@ from itertools import count
 from engine.preparation.plan import level_key
 from engine.segments.report import ClusterColumn
 
-NOTABLE, STRIKING = 0.35, 1.3  # Contrasts, in deviations.
+SLIGHT, NOTABLE, STRIKING = 0.2, 0.35, 1.3  # Contrasts, in deviations.
 MOSTLY, OFTEN, RARELY = 0.6, 0.3, 0.2  # Shares of a cluster's rows.
 TRAITS_IN_A_DESCRIPTION = 4
 LONGEST_WORD, LONG_NAME = 32, 56
@@ -27,8 +27,9 @@ def traits(profile: list[ClusterColumn], flags: set[str]) -> list[str]:
                 continue  # "InternetService = No" would only say it again.
             trait = _number_trait(column, flags) if column.shares is None else _level_trait(column, ambiguous)
             found.setdefault(subject, trait)
-    plainest = [column for column in profile if column.used and column.mean is not None][-1:]
-    return list(found.values()) or [f"average {_short(column.column)}" for column in plainest]
+    numbers = [column for column in profile if column.used and column.mean is not None]
+    slight = [_number_trait(column, flags) for column in numbers[:1] if abs(column.contrast) >= SLIGHT]
+    return list(found.values()) or slight or [f"average {_short(column.column)}" for column in numbers[-1:]]
 
 
 def description(traits: list[str], share: float) -> str:
@@ -73,7 +74,8 @@ def _number_trait(column: ClusterColumn, flags: set[str]) -> str:
         if above:
             return f"{'mostly' if column.mean >= MOSTLY else 'more often'} {name}"
         return f"{'rarely' if column.mean <= RARELY else 'less often'} {name}"
-    return f"{'very ' * (abs(column.contrast) >= STRIKING)}{'high' if above else 'low'} {name}"
+    degree = "very " if abs(column.contrast) >= STRIKING else "slightly " if abs(column.contrast) < NOTABLE else ""
+    return f"{degree}{'high' if above else 'low'} {name}"
 
 
 def _level_trait(column: ClusterColumn, ambiguous: set[str]) -> str:

@@ -62,6 +62,11 @@ def test_rows_that_lose_their_label_are_drift(kept):
     assert score(fitted, fresh.with_columns(pl.when(pl.int_range(1000) < kept).then("age")))[0].drift.detected
 
 
+def test_the_training_table_shows_no_drift_though_some_rows_had_no_weight():
+    data = messy(0, rows=1000).with_columns(copies=(pl.col("age") > 40).cast(pl.Int64))
+    assert not score(fit(data, k=3, weight_column="copies"), data)[0].drift.detected
+
+
 def test_cluster_shares_stand_beside_those_of_training():
     drift = score(fit(month(), k=3), month((100, 300, 600), seed=1))[0].drift
     assert drift.detected

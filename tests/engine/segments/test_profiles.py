@@ -71,6 +71,11 @@ def test_a_level_that_few_members_have_is_not_called_often():
     assert "more often retired" in fit(data, k=3).findings.report.clusters[2].description.split(", ")
 
 
+def test_clusters_to_either_side_of_the_middle_are_not_both_average():
+    model = fit(np.repeat([0.0, 10, 20, 30], [36, 14, 14, 36]).tolist(), k=4).model
+    assert set(model.names.values()) == {"Low x0", "Slightly low x0", "Slightly high x0", "High x0"}
+
+
 def test_long_column_names_keep_both_ends():
     model = fit(month().select(pl.col("spend").alias("How satisfied were you last year with delivery")), k=2).model
     assert all(name.endswith("with delivery") and "How satisfied" in name for name in model.names.values())
