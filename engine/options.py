@@ -63,9 +63,13 @@ def _form(value: object) -> str:
     return "(group)" if isinstance(value, dict | list | KRange) else "(number)"
 
 
+def _form_of_k(value: object) -> str | None:
+    return None if isinstance(value, list) or (isinstance(value, str) and value != "auto") else _form(value)
+
+
 K = Annotated[
     Annotated[Count, Tag("(number)")] | Annotated[KRange, Tag("(group)")] | Annotated[Literal["auto"], Tag("(word)")],
-    Discriminator(_form),
+    Discriminator(_form_of_k, custom_error_type="k", custom_error_message='Give a number, a min and max, or "auto"'),
 ]
 Init = Annotated[
     Annotated[Literal["k-means++", "random"], Tag("(word)")]

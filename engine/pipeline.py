@@ -43,7 +43,7 @@ class Fitted:
 def check(options: FitOptions, columns: Sequence[str], rows: int) -> FitOptions:
     """Refuses what can be seen without reading the data, and spells the options' columns as the table does."""
     wanted = options.k_range
-    if wanted.min > rows:
+    if wanted.min > rows and (isinstance(options.k, int) or isinstance(options.init, list)):  # A range is cut to fit.
         detail = (
             f"k is {wanted.min}, but the data has only {rows} rows, and each cluster needs a distinct one. Lower k."
         )
@@ -169,7 +169,7 @@ def _partition(
     if weights is not None:
         row_weights[slice(None) if kept is None else kept] = weights
     members = Members(assignment.slots, row_weights, weights is not None, len(centers), options.seed)
-    measured = scores(matrix.points, slots, centers, weights=weights, metric=plan.metric)
+    measured = scores(matrix.points, slots, centers, weights=weights, metric=plan.metric, on_progress=stage)
     silhouette = engine.silhouette(
         matrix.points, slots, weights=weights, metric=plan.metric, seed=options.seed, on_progress=stage
     )

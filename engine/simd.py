@@ -16,7 +16,8 @@ from llvmlite import binding, ir
 from numba import types
 
 LANES = 16
-ONE_REGISTER = bool(binding.get_host_cpu_features().get("avx512f"))  # Whether a vector fits in one.
+_CPU_FEATURES = vars(numba.config)["CPU_FEATURES"] or binding.get_host_cpu_features().flatten()
+ONE_REGISTER = "+avx512f" in _CPU_FEATURES  # Whether a vector fits in one.
 
 Lanes: TypeAlias = Any
 _Value: TypeAlias = Any  # An LLVM value, or for an array Numba's structure of them.

@@ -96,6 +96,13 @@ class Encoder:
         if values.shape[1] != len(self._numbers):
             detail = f"Each row has {values.shape[1]} numbers, counting those in lists, but the model takes"
             raise InvalidInput("wrong_width", f"{detail} {len(self._numbers)}. Send lists as long as in training.")
+        if dates := table.dates_read:
+            features = (feature for feature in self.plan.features if not isinstance(feature, CategoryFeature))
+            for feature, name in zip(features, binding.numbers, strict=False):
+                if name in dates and not feature.coordinates[0].date:
+                    raise InvalidInput(
+                        "not_a_number", f"Column {quoted(name)} holds dates, not numbers as in training."
+                    )
         if self._null_numbers:
             values = np.where(np.isin(values, self._null_numbers), np.nan, values)
         return np.ascontiguousarray(values, dtype=np.float64)

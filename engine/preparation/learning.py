@@ -42,6 +42,8 @@ class Training:
 
 def learn(table: Table, selection: Selection, options: FitOptions, pulse: Pulse) -> Training:
     names = list(selection.features)
+    if all(name in options.columns and not options.columns[name].weight for name in names):
+        raise InvalidInput("no_features", "Every feature has the weight 0, so all rows are alike. Give one more.")
     kept = _complete_rows(table, selection) if options.missing == "drop" else None
     weights = None if options.weight_column is None else _weights(table, options.weight_column, kept)
     # Rows of weight zero are labelled, but shape nothing.
@@ -175,6 +177,7 @@ class _Learner:
         seen = quantiles(values[:present], None if weights is None else weights[:present], shares)[0]
         feature = NumberFeature(name=name, fill=seen[0], weight=options.weight, imputed_cells=len(values) - present)
         suspect = placeholder(values[:present])
+        feature.date = name in self.table.dates_read
         values[present:] = feature.fill
         if options.clip:
             feature.clip = (float(seen[1]), float(seen[2]))

@@ -26,6 +26,7 @@ class NumberFeature(BaseModel):
 
     type: Literal["numeric"] = "numeric"
     name: str
+    date: bool = Field(False, description="Whether the column holds dates, which count as days since 1970.")
     fill: float = Field(description="Stands in for a missing value: the training median.")
     clip: tuple[float, float] | None = Field(None, description="Bounds in the column's own units.")
     log: bool = Field(False, description="Whether x becomes sign(x) log(1 + abs(x)).")

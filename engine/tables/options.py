@@ -15,7 +15,7 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 class ReadOptions(BaseModel):
     """Overrides for what is otherwise told from the content."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")  # A misspelt override would be a silent misread.
 
     header: bool | None = Field(default=None, description="Whether the table's first row holds the column names.")
     separator: str | None = Field(

@@ -3,7 +3,7 @@
 import copy
 import struct
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, starmap
 from operator import itemgetter
@@ -69,6 +69,10 @@ class QuickTable(Table):
     @property
     def read_as(self) -> ReadAs:
         return self.general.read_as
+
+    @property
+    def dates_read(self) -> Collection[str]:
+        return () if self._general is None else self._general.dates_read
 
     def levels(self, name: str, words: bool = False) -> Levels:
         return self.general.levels(name, words)

@@ -13,7 +13,7 @@ A field that no column refers to held an empty column without a name.
 
 import copy
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -96,6 +96,10 @@ class StoredTable(Table):
     @property
     def read_as(self) -> ReadAs:
         return self.info.read_as
+
+    @property
+    def dates_read(self) -> Collection[str]:
+        return self._days
 
     @property
     def whole(self) -> bool:

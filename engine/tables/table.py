@@ -1,7 +1,7 @@
 """The one interface to a table, wherever it came from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +39,11 @@ class Table(ABC):
     @property
     @abstractmethod
     def read_as(self) -> ReadAs: ...
+
+    @property
+    @abstractmethod
+    def dates_read(self) -> Collection[str]:
+        """The columns whose dates `numbers` has turned into days so far."""
 
     @abstractmethod
     def numbers(self, names: Sequence[str]) -> Floats:

@@ -84,7 +84,7 @@ def _is_json(body: bytes, content_type: str) -> bool:
 
 def _answer(ready: Ready, body: bytes, is_json: bool, options: ReadOptions, limits: ReadLimits) -> bytes:
     try:
-        table = _rows(body, limits) if is_json else _file(ready, body, options, limits)
+        table = _rows(ready, body, limits) if is_json else _file(ready, body, options, limits)
     except TooLarge as error:
         raise TooLarge(
             error.code, f"{error.detail} Or upload the rows as a dataset, and post it to /predictions."
@@ -100,8 +100,8 @@ def _answer_elsewhere(manifest: bytes, body: bytes, is_json: bool, options: Read
     return _answer(_ready_elsewhere(manifest), body, is_json, options, limits)
 
 
-def _rows(body: bytes, limits: ReadLimits) -> Table:
-    return from_rows(validated(PredictRequest, decode_json(body)).data, limits)
+def _rows(ready: Ready, body: bytes, limits: ReadLimits) -> Table:
+    return from_rows(validated(PredictRequest, decode_json(body)).data, limits, ready.scorer.model.preparation.nulls)
 
 
 def _file(ready: Ready, body: bytes, options: ReadOptions, limits: ReadLimits) -> Table:

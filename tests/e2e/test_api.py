@@ -236,3 +236,13 @@ def test_lists_page_from_the_newest(server):
     second = server.get("/v1/datasets", limit=1, cursor=first["next"])
     assert [item["id"] for item in first["items"] + second["items"]] == newest
     assert problem(server.http.get("/v1/datasets", params={"cursor": "x"}))[1] == "invalid_cursor"
+
+
+def test_a_null_spelling_from_the_upload_holds_for_json_predictions(server):
+    model = server.fit(dataset_id=server.upload(b"v\n1\n2\ntbd\n50\n", null="tbd")["id"], k=2)
+    assert server.predict(model, [{"v": "tbd"}])["labels"] == server.predict(model, [{"v": None}])["labels"]
+
+
+def test_a_misspelt_override_is_refused(server):
+    answer = server.http.post("/v1/datasets?seperator=pipe", content=b"v\n1\n")
+    assert (answer.status_code, "seperator" in answer.json()["detail"]) == (422, True)

@@ -122,3 +122,13 @@ def test_any_small_table_is_refused_in_words_or_gives_a_sound_model(rows, option
         assert set(labels(fitted)) - {None} == set(fitted.model.names)
         for record in (fitted.model, fitted.findings):
             json.dumps(record.model_dump(), allow_nan=False)
+
+
+@pytest.mark.parametrize(("rows", "k", "found"), [([5], "auto", 1), ([1, 5, 9], {"min": 4, "max": 6}, 3)])
+def test_a_range_is_cut_to_fit(rows, k, found):
+    assert fit(rows, k=k).model.k == found
+
+
+def test_some_feature_must_have_weight():
+    with pytest.raises(InvalidInput, match="Every feature has the weight 0"):
+        fit([1, 5, 9], columns={"x0": {"weight": 0}})

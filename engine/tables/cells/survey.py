@@ -56,6 +56,8 @@ class Survey:
             self._first[kind] = cell(int((kinds == kind.value).argmax()))
         for unit in parsed.units.keys() - self._units.keys():
             self._units[unit] = cell(parsed.units[unit])
+        if "%" in self._units and "" not in self._units and (bare := _first_bare_fraction(parsed)) is not None:
+            self._units[""] = cell(bare)
         dtype = parsed.cells.dtype
         if isinstance(dtype, pl.List):
             dtype = dtype.inner  # type: ignore[assignment]
@@ -136,6 +138,13 @@ class Survey:
             return [*objections, (Kind.POINT_OR_GROUP, either), (Kind.COMMA_OR_GROUP, either)]
         other = f"is not a number when the decimal mark is {decimal!r}. Correct it, or upload with another decimal"
         return [*objections, (Kind.COMMA if decimal == "." else Kind.POINT, other)]
+
+
+def _first_bare_fraction(parsed: Parsed) -> int | None:
+    """Among percentages, a 7 is one too, but 0.07 may mean either that or 0.07%."""
+    rows = np.flatnonzero((parsed.values != 0) & (np.abs(parsed.values) < 1))
+    bare = rows[~parsed.cells.gather(rows).cast(pl.String).str.contains("%").to_numpy()] if len(rows) else rows
+    return int(bare[0]) if len(bare) else None
 
 
 def _count(parsed: Parsed) -> dict[Kind, int]:

@@ -7,7 +7,7 @@ import pytest
 from engine.errors import InvalidInput
 from engine.options import FitOptions
 from engine.pipeline import fit_table
-from tests.tables import fit, labels, messy, table
+from tests.tables import fit, labels, messy, predict, table
 
 
 def centers(fitted):
@@ -109,3 +109,11 @@ def test_a_chosen_category_with_too_many_levels_is_refused():
 def test_a_job_too_large_for_its_memory_is_refused_with_the_figures():
     with pytest.raises(InvalidInput, match=r"needs about 2 MiB for 20,000 rows.*may use 1 MiB"):
         fit_table(table(np.arange(20_000.0).tolist()), FitOptions(k=2), memory=2**20)
+
+
+def test_dates_are_numbers_at_predict_only_if_they_were_in_training():
+    rows = [{"seen": f"2024-0{month}-01", "spend": month} for month in (1, 2, 8, 9)]
+    fitted = fit(rows, k=2, features=["seen", "spend"])
+    assert predict(fitted, rows)["labels"] == labels(fitted)
+    with pytest.raises(InvalidInput, match="'spend' holds dates"):
+        predict(fitted, [{"seen": "2024-01-01", "spend": "2024-01-01"}])

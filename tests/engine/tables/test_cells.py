@@ -74,6 +74,7 @@ def test_a_column_is_typed_by_all_its_cells(written, kind):
         (["1.5", "2.5", "3,5"], ["line 4", "'3,5'", "decimal"]),
         (["3", "1.5", "2,5", "3,5"], ["line 3", "'1.5'", "decimal"]),
         (["$5", "€6"], ["line 3", "'€6'", "unit"]),
+        (["5%", "0.5%", "7", "0.07"], ["line 5", "'0.07'", "unit"]),
     ],
 )
 def test_a_stray_passes_the_upload_and_is_named_when_numbers_are_wanted(written, words):
