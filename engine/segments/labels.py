@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import IO, Any, cast
 
 import polars as pl
 import pyarrow as pa
@@ -49,9 +49,9 @@ def as_csv(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     for part, frame in enumerate(frames):
         columns = (_inert(column) if column.dtype == pl.String else column for column in frame)
         headings = _inert(pl.Series(frame.columns))
-        buffer = io.BytesIO()
-        pl.DataFrame(dict(zip(headings, columns, strict=True))).write_csv(buffer, include_header=part == 0)
-        yield buffer.getvalue()
+        safe, written = pl.DataFrame(dict(zip(headings, columns, strict=True))), _Outbox()
+        safe.write_csv(cast(IO[bytes], written), include_header=part == 0, batch_size=1 << 14)
+        yield written.drain()
 
 
 def _inert(text: pl.Series) -> pl.Series:
@@ -71,6 +71,8 @@ def as_parquet(frames: Iterator[pl.DataFrame]) -> Iterator[bytes]:
 
 
 class _Outbox(io.RawIOBase):
+    """Collects what is written. Unlike BytesIO, it doesn't copy that again each time it grows."""
+
     def __init__(self) -> None:
         self._chunks: list[bytes] = []
 
