@@ -114,7 +114,7 @@ class _Run:
         self._bounds = bounds_for(rows, panel, lead_for_each_band)
         self._packed = tuple(panel), tuple(self._bounds)
 
-        worthwhile = min(rows * (columns + 8 + k // 8) / _SHARD_WORK, rows / (16 * k), _MOST_SHARDS)
+        worthwhile = min(rows * (columns + 8 + k // 8) / _SHARD_WORK, rows / (4 * k), _MOST_SHARDS)
         shards = 2 ** int(math.log2(worthwhile)) if worthwhile >= 2 else 1
         self._shard_rows, self._block_rows = math.ceil(rows / shards), block_rows(k + 16, columns, most=rows)
         self._changes = np.zeros((shards, k, columns + EXTRA_MOMENTS))
