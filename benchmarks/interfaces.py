@@ -1,6 +1,7 @@
 """Each feature through each interface, on a small table and a large one."""
 
 import gzip
+import io
 import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -31,7 +32,10 @@ def uploads() -> Rows:
     with service() as server:
 
         def row(name: str, content: bytes, read: Callable[[bytes], object] | None) -> dict[str, str]:
-            ours = best(lambda: server.call("DELETE", f"/v1/datasets/{server.upload(content)['id']}")).seconds
+            stored: list[Any] = []
+            ours = best(lambda: stored.append(server.upload(io.BytesIO(content))), patience=4).seconds
+            for dataset in stored:
+                server.call("DELETE", f"/v1/datasets/{dataset['id']}")
             ratio = times(ours / best(partial(read, content)).seconds) if read else ""
             return {"File": f"{name} ({len(content) / 1e6:.3g} MB)", "Ours": duration(ours), "Of Polars' time": ratio}
 

@@ -118,7 +118,7 @@ def job() -> Rows:
         return silhouette_score(X, table["cluster"], sample_size=10_000), table["cluster"].to_csv()
 
     def by_service(content: bytes) -> object:
-        model = server.fit(dataset_id=server.upload(content)["id"], k=7)
+        model = server.fit(dataset_id=server.upload(io.BytesIO(content))["id"], k=7)
         return server.http.get(f"/v1/models/{model['id']}/labels?format=csv").raise_for_status()
 
     with service() as server:

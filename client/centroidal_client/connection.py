@@ -1,13 +1,14 @@
 """HTTP, with retries."""
 
+import io
 import random
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
@@ -16,6 +17,7 @@ from centroidal_client.answers import Document
 from centroidal_client.errors import CentroidalError, Unreachable
 from centroidal_client.wire import as_json
 
+LARGEST_WHOLE_BODY = 1 << 20
 PASSING_STATUSES = {429, 502, 503, 504}
 PASSING_FAULTS = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError)
 FIRST_PAUSE_SECONDS = 0.25
@@ -85,7 +87,7 @@ class Connection:
             pause = min(FIRST_PAUSE_SECONDS * 2 ** min(tried, 10), LONGEST_PAUSE_SECONDS) * random.uniform(0.5, 1)
             try:
                 with (
-                    body.open("rb") if isinstance(body, Path) else nullcontext(body) as content,
+                    _opened(body) as content,
                     self.http.stream(method, path, content=content, headers=headers, params=query) as response,
                 ):
                     (receive if response.is_success else httpx.Response.read)(response)
@@ -104,6 +106,13 @@ class Connection:
                     pause += min(max(0, int(response.headers["Retry-After"])), LONGEST_PAUSE_SECONDS)
             time.sleep(pause)
             tried += 1
+
+
+def _opened(body: bytes | Path | None) -> AbstractContextManager[IO[bytes] | bytes | None]:
+    if isinstance(body, Path):
+        return body.open("rb")
+    # httpx copies what is left of a bytes body after each write, which takes time in the square of its size.
+    return io.BytesIO(body) if body and len(body) > LARGEST_WHOLE_BODY else nullcontext(body)
 
 
 def _refusal(response: httpx.Response) -> CentroidalError:

@@ -38,6 +38,10 @@ def test_one_call_fits_and_leaves_no_upload_behind(client):
     assert model.document["dataset_id"] not in {dataset.id for dataset in client.datasets()}
 
 
+def test_a_large_array_is_streamed_whole(client):
+    assert client.upload(np.random.default_rng(0).random((50_000, 4))).rows == 50_000
+
+
 def test_a_model_is_named_after_its_file(model):
     assert model.name == "customers.csv"
 
