@@ -1,9 +1,10 @@
 """Request bodies, read under a limit. Their content decides what they are, because `curl -d` sends the wrong type."""
 
+import asyncio
 import shutil
 from collections.abc import AsyncGenerator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import orjson
 from pydantic import BaseModel, ValidationError
@@ -81,15 +82,25 @@ async def save_upload(request: Request, target: Path, limit: int) -> str | None:
             with upload.file:
                 await run_in_threadpool(shutil.copyfileobj, upload.file, file, WRITE_BYTES)
             return upload.filename
-        held: list[bytes] = []
-        size = 0
-        async for chunk in chunks(request, limit):
+        await _write_behind(chunks(request, limit), file)
+    return None
+
+
+async def _write_behind(source: AsyncGenerator[bytes], file: IO[bytes]) -> None:
+    """One lot of chunks is written on a thread while the next comes in."""
+    held: list[bytes] = []
+    size, writing = 0, None
+    try:
+        async for chunk in source:
             held.append(chunk)
             if (size := size + len(chunk)) >= WRITE_BYTES:
-                await run_in_threadpool(file.writelines, held)
-                held, size = [], 0
-        file.writelines(held)
-    return None
+                if writing:
+                    await writing
+                writing, held, size = asyncio.ensure_future(run_in_threadpool(file.writelines, held)), [], 0
+    finally:
+        if writing:
+            await writing
+    file.writelines(held)
 
 
 async def _multipart_file(request: Request, limit: int) -> UploadFile:

@@ -2,10 +2,11 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,12 +16,22 @@ from engine.tables.cells.spelling import NUMBERS, spelling
 from engine.tables.formats.content import Text, count_byte, not_a_table
 from engine.tables.formats.grid import Grid
 from engine.tables.formats.layout import HEAD_ROWS, Row, find_layout
-from engine.tables.formats.records import NO_SEPARATOR, WIDE_GAP, split_any, split_regular, whole_records, with_tabs
+from engine.tables.formats.records import (
+    NO_SEPARATOR,
+    WIDE_GAP,
+    Block,
+    split_any,
+    split_regular,
+    whole_records,
+    with_tabs,
+)
 from engine.tables.formats.separator import find_separator
 from engine.tables.formats.source import Batch
 from engine.tables.formats.summaries import MOST_FOOTER_ROWS, reads_as_note
 from engine.tables.info import ReadAs
 from engine.tables.options import ReadOptions
+
+T = TypeVar("T")
 
 BLOCK_BYTES = 8 << 20
 _HEAD_BYTES = 1 << 14
@@ -30,6 +41,11 @@ _MOST_LINES_A_ROW = 4  # on average, with empty lines
 _OPENING_ROWS = 60
 _SEP_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+class _Split(NamedTuple):
+    batch: Batch | None
+    fractions: frozenset[int]  # the columns that were asked for as numbers at the time
 
 
 class Delimited(Grid):
@@ -64,18 +80,25 @@ class Delimited(Grid):
         return with_tabs(block, self._alignment) if self._alignment else block
 
     def rows(self) -> Iterator[Batch]:
-        line = 1
+        """In a large file, reading, splitting and the caller's own work go on side by side."""
         notes: list[Row] = []  # lone cells that are a footer if no row follows them
-        blocks = whole_records(map(self._delimited, self._blocks()))
-        for block in _one_ahead(blocks) if self.large else blocks:
-            if line < self.layout.first_line:
-                *above, block = block.split(b"\n", self.layout.first_line - line)
-                line += len(above)
-            if block:
-                yield (None if notes else self._split_regular(block, line)) or self._split_irregular(block, line, notes)
-                line += count_byte(block, "\n")
-                self._text.content.limits.check_shape(line // _MOST_LINES_A_ROW - HEAD_ROWS, 0)
+        ahead: Callable[[Iterator[Any]], Iterator[Any]] = _one_ahead if self.large else iter
+        for block, split in ahead((block, self._split_regular(block)) for block in ahead(self._numbered_blocks())):
+            if split.fractions != self.fractions:
+                split = self._split_regular(block)
+            yield (None if notes else split.batch) or self._split_irregular(block.text, block.first_line, notes)
         self.skip([note.line for note in notes])
+
+    def _numbered_blocks(self) -> Iterator[Block]:
+        line = 1
+        for text in whole_records(map(self._delimited, self._blocks())):
+            if line < self.layout.first_line:
+                *above, text = text.split(b"\n", self.layout.first_line - line)
+                line += len(above)
+            if text:
+                yield (block := Block(text, line, count_byte(text, "\n")))
+                line += block.lines
+                self._text.content.limits.check_shape(line // _MOST_LINES_A_ROW - HEAD_ROWS, 0)
 
     def _blocks(self) -> Iterator[bytes]:
         """A large file starts with small blocks, so that most of it is read once its columns are known."""
@@ -89,11 +112,12 @@ class Delimited(Grid):
         del first
         yield from blocks
 
-    def _split_regular(self, block: bytes, first_line: int) -> Batch | None:
+    def _split_regular(self, block: Block) -> _Split:
+        fractions = self.fractions
         text: list[type[pl.DataType]] = [pl.String] * len(self.headings)
-        typed = [pl.Float64 if position in self.fractions else dtype for position, dtype in enumerate(text)]
-        batch = split_regular(block, self._separator, typed, first_line) if self.fractions else None
-        return batch or split_regular(block, self._separator, text, first_line)
+        typed = [pl.Float64 if position in fractions else dtype for position, dtype in enumerate(text)]
+        batch = split_regular(block, self._separator, typed) if fractions else None
+        return _Split(batch or split_regular(block, self._separator, text), fractions)
 
     def _split_irregular(self, block: bytes, first_line: int, notes: list[Row]) -> Batch:
         width = len(self.headings)
@@ -139,13 +163,13 @@ class Delimited(Grid):
         )
 
 
-def _one_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Read each block while the one before it is being parsed."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, blocks, b"")
-        while block := coming.result():
-            coming = reader.submit(next, blocks, b"")
-            yield block
+def _one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """Makes each item on another thread, while the one before it is in use."""
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = maker.submit(next, items, None)
+            yield item
 
 
 def _head(text: Text) -> str:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,12 @@ _END = "\0end of block"
 _LONGEST_RECORD = 64 << 20
 
 csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_RECORD))
+
+
+class Block(NamedTuple):
+    text: bytes  # whole records
+    first_line: int
+    lines: int
 
 
 def with_tabs(block: bytes, separator: str) -> bytes:
@@ -51,9 +58,10 @@ def whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield rest
 
 
-def split_regular(block: bytes, separator: str, schema: Sequence[type[pl.DataType]], first_line: int) -> Batch | None:
+def split_regular(numbered: Block, separator: str, schema: Sequence[type[pl.DataType]]) -> Batch | None:
     """The quick way. None unless the quotes are in order, and every line is empty or fits the schema."""
-    has_quotes, width, lines = b'"' in block, len(schema), count_byte(block, "\n")
+    block, first_line, lines = numbered
+    has_quotes, width = b'"' in block, len(schema)
     if has_quotes and (f'{separator} "'.encode() in block or block.startswith(b' "') or b'\n "' in block):
         return None
     if lines * width > 4 * len(block):
