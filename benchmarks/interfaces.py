@@ -24,7 +24,7 @@ def _by_size(work_on: Callable[[Any, int], Work]) -> Rows:
         steps = zip(*(work_on(server, rows) for rows in SIZES), strict=True)
         for (name, small), (_, large) in steps:
             cells = (duration(best(work).seconds) for work in (small, large))
-            yield {"": name, **{f"{rows:,} rows": cell for rows, cell in zip(SIZES, cells, strict=True)}}
+            yield {"Call": name, **{f"{rows:,} rows": cell for rows, cell in zip(SIZES, cells, strict=True)}}
 
 
 def uploads() -> Rows:
