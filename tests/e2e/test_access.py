@@ -1,5 +1,6 @@
 """Nobody gets in uninvited. The routes come from the OpenAPI document, so that a new one is tested too."""
 
+import os
 import re
 import stat
 import subprocess
@@ -9,7 +10,7 @@ import pytest
 
 from service.app import describe_api
 from tests.jobs import SMALL, refusal
-from tests.processes import CENTROIDAL, environment, free_port
+from tests.processes import CENTROIDAL, environment, eventually, free_port
 
 OPEN_TO_ALL = {"/healthz", "/readyz"}
 ROUTES = [
@@ -116,11 +117,12 @@ def test_a_file_name_or_an_idempotency_key_is_never_a_path(acme):
     dataset = acme.call("POST", "/v1/datasets", files={"file": (name, b"a\n1\n2\n")})
     job = acme.call("POST", "/v1/jobs", json=SMALL | {"name": name}, headers={"Idempotency-Key": name})
     assert (dataset["name"], acme.wait(job)["name"]) == (name, name)
-    assert not list(acme.folder.parent.rglob("escaped"))
+    assert not any("escaped" in folders + files for _, folders, files in os.walk(acme.folder.parent))
 
 
 def test_the_stores_files_are_private_to_their_owner(acme, things):
     store = acme.folder / "store"
+    eventually(lambda: not list(store.glob("open/acme/*")))  # A job's own files go just after it ends.
     paths = [store, store / "format", store / "open", *store.glob(".scratch/*"), *store.glob("tenants/acme/**/*")]
     assert any(path.name == "table.arrow" for path in paths)
     assert {stat.S_IMODE(path.stat().st_mode) for path in paths} == {0o700, 0o600}
