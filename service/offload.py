@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from threading import Thread
 from typing import TypeVar
@@ -24,15 +24,18 @@ SMALL_BYTES = 64 << 10
 class Offload:
     def __init__(self) -> None:
         self._pool = _new_pool()
+        self._starting: Future[None] | None = None
 
     def start(self, *preparations: Callable[[], object]) -> None:
         """Starts a first process, so that no caller waits for its imports."""
-        self._pool.submit(_call_each, preparations)
+        self._starting = self._pool.submit(_call_each, preparations)
 
     async def run(self, function: Callable[..., T], *arguments: object, size: int | None = None) -> T:
         """Input of a small `size` takes a thread instead: it is quicker, and never waits behind large work."""
         if size is not None and size <= SMALL_BYTES:
             return await run_in_threadpool(function, *arguments)
+        if self._starting and not self._starting.done():  # Its end is nearer than a second process's would be.
+            await asyncio.wait([asyncio.wrap_future(self._starting)])
         # A process that died while idle shows only now, so one more try is due.
         for _ in range(2):
             pool = self._pool

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from engine.threads import map_blocks
 from store.blobs import Blobs
 from store.errors import NotFound
 
@@ -20,11 +21,14 @@ class StoredLabels:
 
     def write(self, labels: pl.DataFrame, first_row: int = 0) -> None:
         """`first_row` is a multiple of ROWS_IN_A_PART."""
-        for start in range(0, labels.height, ROWS_IN_A_PART):
+
+        def write_part(start: int, _: int) -> None:
             buffer = io.BytesIO()
             # The oldest layout holds only a slice's own strings, and any Arrow reader opens it.
             labels.slice(start, ROWS_IN_A_PART).write_ipc(buffer, compat_level=pl.CompatLevel.oldest())
             self.blobs.put(self._key(first_row + start), buffer.getvalue())
+
+        map_blocks(write_part, labels.height, ROWS_IN_A_PART)
 
     def parts(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, pl.DataFrame]]:
         """The rows from `start` to `stop`, in pieces, each with the position of its first row."""

@@ -31,7 +31,7 @@ from engine.tables.cells.spelling import GAPS, number_label, spelling
 from engine.tables.info import Column, ReadAs, Storage, TableInfo
 from engine.tables.table import Levels, Table
 
-_RESIDENT_BYTES = 32 << 20  # of a mapped file that may stay in memory
+_RESIDENT_BYTES = 128 << 20  # of a mapped file that may stay in memory
 
 
 def write_batches(target: Path, batches: Iterator[pa.RecordBatch]) -> None:
